@@ -1,0 +1,55 @@
+"""Keeps the recently frequent itemsets of a transaction stream up to date in a DuckDB file."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from miner.errors import (
+    ConfirmationError,
+    InputError,
+    MinerError,
+    StoreBusyError,
+    StoreError,
+    UsageError,
+)
+
+if TYPE_CHECKING:
+    from miner.evaluation import evaluate
+    from miner.generator import generate
+    from miner.oneoff import mine
+    from miner.opening import open
+    from miner.reader import Reader
+    from miner.rows import Rows
+    from miner.writer import Store
+
+# Imported on first use, so that each command loads only what it needs.
+_MODULES = {
+    "evaluate": "evaluation",
+    "generate": "generator",
+    "mine": "oneoff",
+    "open": "opening",
+    "Reader": "reader",
+    "Rows": "rows",
+    "Store": "writer",
+}
+
+__all__ = [
+    "ConfirmationError",
+    "InputError",
+    "MinerError",
+    "Reader",
+    "Rows",
+    "Store",
+    "StoreBusyError",
+    "StoreError",
+    "UsageError",
+    "evaluate",
+    "generate",
+    "mine",
+    "open",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'miner' has no attribute {name!r}")
+    return getattr(import_module(f"miner.{_MODULES[name]}"), name)

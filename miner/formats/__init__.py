@@ -1,0 +1,1 @@
+"""Bytes, Arrow and Python objects to batches of baskets."""

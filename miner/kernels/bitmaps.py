@@ -1,0 +1,110 @@
+"""Where itemsets occur in baskets, as bitmaps. Whatever counts a known itemset starts here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from miner.kernels import inlined, kernel
+from miner.kernels.intrinsics import popcount
+from miner.sets import Array, Sets
+
+_TILE_WORDS = 1 << 19  # 4 MB, which stays in the processor's cache
+
+
+class Tile(NamedTuple):
+    """Bit `j` of row `i` is set if itemset `i` is in the basket at position `after + 1 + j`."""
+
+    bits: Array
+    after: int
+    end: int
+
+
+def tiles(itemsets: Sets, baskets: Sets, after: int = 0) -> Iterator[Tile]:
+    """Covers `baskets`, the first of which is at position `after + 1`, in bounded memory."""
+    step = 64 * min(max(_TILE_WORDS // (len(itemsets) + 1), 8), 256)
+    for start in range(0, len(baskets), step):
+        part = baskets.slice(start, start + step)
+        bits = _bitmaps(itemsets.offsets, itemsets.items, part.offsets, part.items)
+        yield Tile(bits, after + start, after + start + len(part))
+
+
+def add_counts(totals: Array, tile: Tile, since: Array, cuts: Array) -> None:
+    """Adds to `totals[i, c]` the occurrences of itemset `i` in `(since[i], cuts[c]]`.
+
+    `cuts` rise.
+    """
+    _add_counts(totals, tile.bits, tile.after, since, cuts)
+
+
+def count_up_to(itemsets: Sets, baskets: Sets, cuts: Array) -> Array:
+    """How many of the first `cuts[c]` baskets hold itemset `i`, at `[i, c]`. `cuts` rise."""
+    totals, since = (
+        np.zeros((len(itemsets), len(cuts)), np.int64),
+        np.zeros(len(itemsets), np.int64),
+    )
+    for tile in tiles(itemsets, baskets):
+        add_counts(totals, tile, since, np.array(cuts, np.int64))
+    return totals
+
+
+def count(itemsets: Sets, baskets: Sets) -> Array:
+    """How many baskets hold each itemset."""
+    return count_up_to(itemsets, baskets, np.array([len(baskets)]))[:, 0]
+
+
+@kernel
+def _bitmaps(set_offsets: Array, set_items: Array, offsets: Array, items: Array) -> Array:
+    # Each item in use gets a row; all others share row 0, which spares a branch.
+    beyond = 0
+    for at in range(set_offsets[0], set_offsets[-1]):
+        beyond = max(beyond, set_items[at] + 1)
+    row_of, rows = np.zeros(beyond + 1, np.uint32), 1
+    for at in range(set_offsets[0], set_offsets[-1]):
+        if row_of[set_items[at]] == 0:
+            row_of[set_items[at]] = rows
+            rows += 1
+    words = (len(offsets) + 62) >> 6
+    by_item, column = np.empty((rows, words), np.uint64), np.zeros(rows, np.uint64)
+    for word in range(words):
+        for basket in range(word << 6, min((word + 1) << 6, len(offsets) - 1)):
+            bit = np.uint64(1 << (basket & 63))
+            for at in range(np.uint64(offsets[basket]), np.uint64(offsets[basket + 1])):
+                column[row_of[np.uint32(min(items[at], beyond))]] |= bit
+        for row in range(rows):
+            by_item[row, word], column[row] = column[row], 0
+    bits = np.empty((len(set_offsets) - 1, words), np.uint64)
+    for index in range(len(bits)):
+        start, stop = set_offsets[index], set_offsets[index + 1]
+        first, last = row_of[set_items[start]], row_of[set_items[stop - 1]]
+        for word in range(words):
+            bits[index, word] = by_item[first, word] & by_item[last, word]
+        for at in range(start + 1, stop - 1):
+            other = row_of[set_items[at]]
+            for word in range(words):
+                bits[index, word] &= by_item[other, word]
+    return bits
+
+
+@inlined
+def _between(bits: Array, row: int, start: int, stop: int) -> int:
+    """The set bits of a row from `start` up to `stop`, which is larger."""
+    first, last, total = start >> 6, (stop - 1) >> 6, 0
+    for word in range(np.uint64(first), np.uint64(last + 1)):
+        total += popcount(bits[row, word])
+    total -= popcount(bits[row, first] & np.uint64((1 << (start & 63)) - 1))
+    return total - popcount(bits[row, last] >> np.uint64((stop - 1) & 63) >> np.uint64(1))
+
+
+@kernel
+def _add_counts(totals: Array, bits: Array, after: int, since: Array, cuts: Array) -> None:
+    for row in range(len(bits)):
+        start, total = max(since[row] - after, 0), 0
+        for column in range(len(cuts)):
+            stop = min(cuts[column] - after, bits.shape[1] << 6)
+            if stop > start:
+                total += _between(bits, row, start, stop)
+                start = stop
+            totals[row, column] += total

@@ -1,0 +1,67 @@
+"""Finds repeats: itemsets among itemsets, and items within a basket."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from miner.kernels import inlined, kernel
+from miner.sets import Array, Sets
+
+
+def first_equal(itemsets: Sets) -> Array:
+    """For each itemset, the index of the first that equals it."""
+    return _first_equal(itemsets.offsets, itemsets.items)
+
+
+def find(wanted: Sets, among: Sets) -> Array:
+    """The index of each wanted itemset in `among`, or -1."""
+    first = first_equal(Sets.concat([among, wanted]))[len(among) :]
+    return np.where(first < len(among), first, -1)
+
+
+def without_repeats(baskets: Sets, items: int) -> Sets:
+    """Each basket with each of its ids once, and none that is negative. Ids are below `items`."""
+    return Sets(*_without_repeats(baskets.offsets, baskets.items, items))
+
+
+@kernel
+def _without_repeats(offsets: Array, items: Array, distinct: int) -> tuple[Array, Array]:
+    ends, kept = np.zeros(len(offsets), np.int64), np.empty(offsets[-1] - offsets[0] + 1, np.int32)
+    last_basket, size = np.full(distinct + 1, -1, np.int64), 0
+    for basket in range(len(offsets) - 1):
+        for at in range(offsets[basket], offsets[basket + 1]):
+            item = kept[size] = items[at]
+            size += (item >= 0) & (last_basket[item] != basket)
+            last_basket[item] = basket
+        ends[basket + 1] = size
+    return ends, kept[:size]
+
+
+@inlined
+def _same(offsets: Array, items: Array, one: int, other: int) -> bool:
+    size = offsets[one + 1] - offsets[one]
+    same = size == offsets[other + 1] - offsets[other]
+    while same and size:
+        size -= 1
+        same = items[offsets[one] + size] == items[offsets[other] + size]
+    return same
+
+
+@kernel
+def _first_equal(offsets: Array, items: Array) -> Array:
+    first, width = np.empty(len(offsets) - 1, np.int64), 4
+    while 1 << width < 2 * len(first):
+        width += 1
+    slots = np.full(1 << width, -1, np.int32)
+    for index in range(len(first)):
+        code = np.uint64(0)
+        for at in range(offsets[index], offsets[index + 1]):
+            code = (code ^ np.uint64(items[at] + 1)) * np.uint64(0x9E3779B97F4A7C15)
+            code ^= code >> np.uint64(29)
+        slot = np.int64(code >> np.uint64(64 - width))
+        while slots[slot] >= 0 and not _same(offsets, items, slots[slot], index):
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] < 0:
+            slots[slot] = index
+        first[index] = slots[slot]
+    return first

@@ -1,0 +1,168 @@
+"""Which patterns have a record: admission a block at a time, pruning by credit, and the budget."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from miner.kernels import bitmaps, eclat, lookup
+from miner.kernels.bitmaps import Tile
+from miner.monitors.base import Monitor
+from miner.monitors.blocks import Blocks
+from miner.monitors.records import Records
+from miner.sets import Array, Sets
+
+NO_CUTS = np.empty(0, np.int64)
+
+
+class BlockMonitor(Monitor):
+    """A pattern gets a record when its count in a block passes the allowance θ.
+
+    Each block's end adds its count less θ to the record's credit. The record ends when the credit
+    is gone: no recent run of blocks held the pattern above θ a block, which is all that is assumed
+    of a pattern without a record. Credit is capped, so that old glory fades, and a record
+    outlives the window's last block at which the cap took some away.
+    """
+
+    #: Whether leaving baskets can be read, and so are subtracted from `Records.in_window`.
+    keeps_window: ClassVar[bool]
+    records: Records
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.blocks = Blocks.plan(self.settings)
+
+    def occurred(self, records: Records, tile: Tile) -> None:
+        """Told of the occurrences in a tile; those after `records.seen` are news."""
+
+    def reset(self) -> None:
+        self.records = Records.new(Sets.of(), 0, 0)
+        self.state = {"start": self.t, "next_id": self.state.get("next_id", 0), "cut": None}
+
+    def pinned_items(self) -> Array:
+        return self.records.itemsets.flat
+
+    def take_ids(self, count: int) -> int:
+        """The first of `count` ids that no record has had."""
+        self.state["next_id"] += count
+        return self.state["next_id"] - count
+
+    def block_start(self) -> int:
+        """The position before the open block."""
+        return max(self.blocks.start(self.t), self.state["start"])
+
+    def next_stop(self, end: int) -> int:
+        return min(end, self.blocks.start(self.t) + self.blocks.length)
+
+    def admit(self, stop: int) -> None:
+        """Admits from the open block, which reaches to `stop` by now."""
+        start, budget = self.block_start(), self.settings.max_itemsets
+        baskets = self.lane.read(start, stop)
+        mined = eclat.mine(baskets, self.blocks.allowance + 1, self.settings.max_size, budget)
+        self.add_records(mined.itemsets, start)
+        if len(self.records) > budget:
+            passed = lookup.find(self.records.itemsets, mined.itemsets) >= 0
+            self.records = self.records.take(passed | self._has_claim())
+        sizes = self.records.itemsets.sizes
+        fitting = eclat.sizes_that_fit(sizes, budget)
+        if fitting is not None:
+            self.records = self.records.take(sizes <= fitting)
+        if fitting is not None or mined.complete_to_size is not None:
+            cuts = (fitting, mined.complete_to_size, self.cut_size(self.t))
+            block_end = self.blocks.start(self.t) + self.blocks.length
+            self.state["cut"] = [min(size for size in cuts if size is not None), block_end]
+
+    def take_in(self, stop: int, cuts: Array = NO_CUTS) -> Array:
+        """Counts `(self.t, stop]`, which lies within the open block.
+
+        Returns what each record has counted in the windows that end at `cuts`, a column a cut.
+        """
+        counts, arrived = self.count(self.records, stop, cuts)
+        self.records.in_block += arrived
+        self.t = stop
+        return counts
+
+    def advance(self, end: int) -> None:
+        while self.t < end:
+            stop = self.next_stop(end)
+            self.admit(stop)
+            self.take_in(stop)
+            self.close_full_block()
+
+    def add_records(self, itemsets: Sets, since: int) -> None:
+        """Starts a record after `since` for each of these itemsets that has none."""
+        new = lookup.find(itemsets, self.records.itemsets) < 0
+        if count := int(new.sum()):
+            self.records += Records.new(itemsets.take(new), self.take_ids(count), since)
+
+    def count(self, records: Records, end: int, cuts: Array) -> tuple[Array, Array]:
+        """Brings records up to `end`. Returns their counts at `cuts`, and what arrived."""
+        cuts = np.append(cuts, end)
+        counts = self._tally(records, records.seen, cuts, news=True)
+        arrived = counts[:, -1].copy()
+        records.seen[:] = end
+        if self.keeps_window:
+            befores = self.lane.before(cuts)
+            counts += records.in_window[:, None]
+            counts -= self._tally(records, records.since, befores, news=False)
+            records.in_window[:] = counts[:, -1]
+            np.maximum(records.since, befores[-1], out=records.since)
+        return counts[:, :-1], arrived
+
+    def _tally(self, records: Records, since: Array, cuts: Array, *, news: bool) -> Array:
+        totals, end = np.zeros((len(records), len(cuts)), np.int64), int(cuts[-1])
+        for after, baskets in self.lane.pieces(int(since.min(initial=end)), end):
+            for tile in bitmaps.tiles(records.itemsets, baskets, after):
+                bitmaps.add_counts(totals, tile, since, cuts)
+                if news:
+                    self.occurred(records, tile)
+        return totals
+
+    def close_full_block(self) -> None:
+        """Call it once on reaching a position; it does nothing within a block."""
+        records, blocks = self.records, self.blocks
+        if self.t % blocks.length:
+            return
+        before = int(self.lane.before(self.t))
+        records.credit += records.in_block - blocks.allowance
+        records.in_block[:] = 0
+        if self.settings.window is not None:
+            cap = max(1, blocks.allowance * blocks.touched(0, self.t - before))
+            records.capped_at[records.credit > cap] = self.t
+            np.minimum(records.credit, cap, out=records.credit)
+        np.maximum(records.credit, 0, out=records.credit)
+        alive = self._has_claim() & self.in_reach(before)
+        if not alive.all():
+            self.records = records.take(alive)
+
+    def _has_claim(self) -> Array:
+        return (self.records.credit > 0) | (self.records.capped_at > self.lane.before(self.t))
+
+    def in_reach(self, before: int) -> Array:
+        """Which records have an occurrence after `before`."""
+        return self.records.in_window > 0
+
+    def missed(self, before: Any, since: Any) -> Any:
+        """The most occurrences after `before` that a record begun at `since` can have missed."""
+        return self.blocks.allowance * self.blocks.touched(before, since)
+
+    def thresholds(self, t: Array) -> Array:
+        sizes = self.lane.size(t)
+        if sizes[0] == sizes[-1] and (sizes == sizes[0]).all():
+            return np.full(len(t), self.settings.threshold(sizes[0]))
+        return np.array([self.settings.threshold(n) for n in sizes.tolist()])
+
+    def vouches(self, t: Any, threshold: Any) -> Any:
+        """Whether no pattern without a record can be frequent at `t`, the budget aside."""
+        return (self.missed(self.lane.before(t), t) < threshold) & self.blocks.worthwhile
+
+    def cut_size(self, t: int) -> int | None:
+        """Larger patterns may lack a record, for the budget's sake, in the window at `t`."""
+        cut = self.state["cut"]
+        return cut[0] if cut and cut[1] > self.lane.before(t) else None
+
+    def mine_window(self, t: int) -> eclat.Mined:
+        settings, baskets = self.settings, self.lane.read(int(self.lane.before(t)), t)
+        threshold = settings.threshold(self.lane.size(t))
+        return eclat.mine(baskets, threshold, settings.max_size, settings.max_itemsets)

@@ -1,0 +1,118 @@
+"""What every method has to do, and what they share."""
+
+from __future__ import annotations
+
+import json
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from miner.lanes import CountLane, Lane
+from miner.periods import Duration
+from miner.sets import Array
+from miner.settings import Settings
+from miner.store import schema
+from miner.store.kept import Kept, Need
+from miner.time_lane import TimeLane
+from miner.vocabulary import Vocabulary
+
+
+class Outcome(NamedTuple):
+    """How an answer was reached, and up to which size it is whole, if not to every size."""
+
+    way: str
+    complete_to_size: int | None = None
+
+
+class Monitor(ABC):
+    """Keeps one answer up to date. The tables are the authority; memory is a cache of them.
+
+    A commit calls `advance` and then `write`, perhaps several times. If it fails, the monitor is
+    thrown away and loaded again.
+    """
+
+    #: Whether the answer's counts are true counts.
+    exact: ClassVar[bool]
+    #: Whether `retention` covers the window, so that a changed past can be read again.
+    can_rebuild: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        number: int,
+        name: str,
+        settings: Settings,
+        kept: Kept,
+        vocabulary: Vocabulary,
+        saved: dict[str, Any],
+    ) -> None:
+        self.id, self.name, self.settings = number, name, settings
+        self.db, self.vocabulary = kept.db, vocabulary
+        kind = TimeLane if isinstance(settings.window, Duration) else CountLane
+        self.lane: Lane = kind(settings, kept, saved.get("lane", {}))
+        #: The newest position that was taken in.
+        self.t = self.lane.end
+        #: Late or corrected baskets that the monitor could not take in.
+        self.unapplied: int = saved.get("unapplied", 0)
+        #: Whatever the method must remember besides its tables, in the types of JSON.
+        self.state: dict[str, Any] = saved.get("method", {})
+
+    @abstractmethod
+    def load(self) -> None:
+        """Reads the records from the tables."""
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Forgets every record, to start after position `self.t`."""
+
+    @abstractmethod
+    def advance(self, end: int) -> None:
+        """Takes in the lane's positions `(self.t, end]`, and moves `self.t` there."""
+
+    @abstractmethod
+    def write(self) -> Outcome:
+        """Stores the records and inserts the answer at `self.t` into `_answers`."""
+
+    @abstractmethod
+    def retention(self) -> Need:
+        """The baskets that it must be able to read once it has reached `self.lane.end`."""
+
+    def pinned_items(self) -> Array:
+        """The item ids that its records hold, which must keep their names."""
+        return np.empty(0, np.int32)
+
+    def restart(self, after: int) -> None:
+        self.t = after
+        self.reset()
+
+    def catch_up(self) -> None:
+        """Reaches the lane's end, with the snapshots that are due on the way."""
+        self.take_snapshots()
+        self.advance(self.lane.end)
+        self._store_answer()
+
+    def take_snapshots(self) -> None:
+        """Stops at each and copies the answer. A method may know a faster way."""
+        for t in self.lane.due.tolist():
+            self.advance(t)
+            self._store_answer()
+            self.db.run("store/name_snapshot", monitor=self.id)
+            self.db.run("store/snapshot_answer", monitor=self.id)
+
+    def _store_answer(self) -> None:
+        self.db.run("store/clear_answer", monitor=self.id)
+        outcome, lane = self.write(), self.lane
+        n = int(lane.size(self.t))
+        saved = {"lane": lane.state(), "unapplied": self.unapplied, "method": self.state}
+        self.db.run(
+            schema.monitors.update().where(schema.monitors.c.id == self.id),
+            **outcome._asdict(),
+            state=json.dumps(saved),
+            t=self.t,
+            n=n,
+            threshold=self.settings.threshold(n),
+            period=lane.period(self.t),
+            exact=self.exact,
+            partial=lane.partial,
+            unapplied=self.unapplied,
+        )

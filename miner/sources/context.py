@@ -1,0 +1,37 @@
+"""What a source knows of the command that reads it and of the store that it fills."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from miner.inputs import Inputs
+
+if TYPE_CHECKING:
+    from miner.store.loads import Load
+
+
+@dataclass
+class Context:
+    """A source runs in a thread of its own, ahead of the commits, and never opens the store."""
+
+    inputs: Inputs
+    #: Copies of the store's loads when the command began, oldest first.
+    loads: list[Load] = field(default_factory=list)
+    again: bool = False
+    replace: bool = False
+    follow: bool = False
+    #: The store's file, which must never be read as input: closing it would drop DuckDB's lock.
+    store: Path | None = None
+    #: The latest instant in the store, and the length of its shortest time window.
+    newest: int | None = None
+    window: int | None = None
+    #: Once set, a source that waits for more should deliver what it has, and end.
+    stop: threading.Event = field(default_factory=threading.Event)
+    _last_load: int = 0
+
+    def new_load(self) -> int:
+        self._last_load = max(self._last_load, self.loads[-1].id if self.loads else 0) + 1
+        return self._last_load

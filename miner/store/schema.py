@@ -1,0 +1,160 @@
+"""The tables. Users read the views of `sql/views/`; a change here needs a migration.
+
+No table has a key or an index: on tables that churn, DuckDB's indexes make the file grow.
+An `instant` is microseconds since 1970, UTC. `items` holds names, sorted.
+"""
+
+from typing import Any
+
+from duckdb_sqlalchemy.datatypes import Map
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Double,
+    Integer,
+    MetaData,
+    SmallInteger,
+    String,
+    Table,
+)
+
+metadata = MetaData()
+
+
+def _table(table_name: str, **columns: Any) -> Table:
+    return Table(table_name, metadata, *(Column(name, kind) for name, kind in columns.items()))
+
+
+# One row. Every basket with `t > kept_after`, or with `instant >= kept_since`, is kept.
+stream = _table(
+    "_stream",
+    t=BigInteger,
+    set_aside=BigInteger,
+    kept_after=BigInteger,
+    kept_since=BigInteger,
+    newest=BigInteger,  # the latest instant
+    keep=String,
+    inputs=String,  # JSON: the input options that are fixed
+    items_in_use=BigInteger,  # when unused items were last collected
+    committed_at=DateTime,
+)
+
+# An id is free for another name once no kept basket and no record refers to it.
+items = _table("_items", id=Integer, name=String)
+labels = _table("_labels", item=String, label=String)
+
+# A basket that arrived too large has no `t`; one that grew too large later keeps its own.
+baskets = _table(
+    "_baskets",
+    t=BigInteger,
+    item_ids=ARRAY(Integer),
+    key=String,
+    instant=BigInteger,
+    time=DateTime,  # the instant on the store's clock
+    attributes=Map(String, String),
+    load=BigInteger,
+    aside=Boolean,
+    arrived_after=BigInteger,  # for a basket without a `t`, the `t` before it
+)
+
+loads = _table(
+    "_loads",
+    id=BigInteger,
+    source=String,
+    shape=String,
+    position=String,  # JSON that only the source understands
+    finished=Boolean,
+    rows_read=BigInteger,
+    baskets=BigInteger,
+    dropped=String,  # JSON: counts by cause
+    last_t=BigInteger,  # of the load's newest basket; null if that has none
+    started_at=DateTime,
+    updated_at=DateTime,
+)
+bad_rows = _table("_bad_rows", load=BigInteger, line=BigInteger, cause=String, text=String)
+
+monitors = _table(
+    "_monitors",
+    id=Integer,
+    name=String,
+    method=String,
+    window=String,
+    min_support=Double,
+    error=Double,
+    settings=String,  # JSON: every option
+    state=String,  # JSON: what the method needs besides its tables
+    t=BigInteger,
+    n=BigInteger,
+    threshold=BigInteger,
+    period=DateTime,
+    exact=Boolean,
+    complete_to_size=Integer,
+    way=String,
+    partial=Boolean,  # the window reaches back before the baskets that the monitor was given
+    unapplied=BigInteger,  # late or corrected baskets that it could not take in
+)
+
+answers = _table(
+    "_answers",
+    monitor=Integer,
+    items=ARRAY(String),
+    count=BigInteger,
+    count_low=BigInteger,
+    count_high=BigInteger,
+    support=Double,
+    window_start=BigInteger,
+    min_frequency=Double,
+)
+
+# One row a snapshot, with parallel lists. An exact one has only `itemsets` and `counts`.
+snapshots = _table(
+    "_snapshots",
+    monitor=Integer,
+    t=BigInteger,
+    n=BigInteger,
+    period=DateTime,
+    complete_to_size=Integer,
+    itemsets=ARRAY(BigInteger),
+    counts=ARRAY(BigInteger),
+    lows=ARRAY(BigInteger),
+    highs=ARRAY(BigInteger),
+    supports=ARRAY(Double),
+)
+snapshot_itemsets = _table(
+    "_snapshot_itemsets", monitor=Integer, id=BigInteger, items=ARRAY(String)
+)
+
+# The columns after `c_d` are described in `miner/monitors/records.py`.
+fcp_records = _table(
+    "_fcp_records",
+    monitor=Integer,
+    id=BigInteger,
+    items=ARRAY(String),
+    item_ids=ARRAY(Integer),
+    t_s=BigInteger,
+    f=BigInteger,
+    t_e=BigInteger,
+    c_d=BigInteger,
+    tail_start=BigInteger,
+    tail_count=BigInteger,
+    since=BigInteger,
+    in_window=BigInteger,
+    in_block=BigInteger,
+    credit=BigInteger,
+    capped_at=BigInteger,
+    missed=BigInteger,
+    ended=Boolean,
+)
+fcp_rqueue = _table(
+    "_fcp_rqueue",
+    monitor=Integer,
+    record=BigInteger,
+    start=BigInteger,
+    last=BigInteger,
+    ct=BigInteger,
+    ac=BigInteger,
+    cause=SmallInteger,
+)

@@ -1,0 +1,2 @@
+-- Moves what the write-ahead log holds into the file.
+CHECKPOINT;

@@ -1,0 +1,14 @@
+-- One row a monitored pattern: it occurred f times from t_s on, last at t_e, and C_d of those
+-- are in its Rqueue. `state` is the paper's class, by the most that the pattern can have.
+CREATE OR REPLACE VIEW fcp_records AS
+SELECT
+    monitor.name AS monitor, items, t_s, f, t_e, c_d,
+    CASE
+        WHEN answer.count IS NOT NULL THEN 'frequent'
+        WHEN if(exact, in_window, f) + missed >= error * n THEN 'potential'
+        ELSE 'infrequent'
+    END AS state,
+    credit
+FROM _fcp_records AS record
+JOIN _monitors AS monitor ON monitor.id = record.monitor
+LEFT JOIN _answers AS answer USING (monitor, items);

@@ -98,8 +98,8 @@ class Intake:
             row = int(rows[changed.argmax()])
             raise InputError(
                 f"{sources[batch.loads[row]]}: {changes:,} baskets, such as "
-                f"{batch.keys[row].as_py()!r}, are stored with other items; if this export corrects "
-                f"them, add --replace; {_TWO_COLUMNS}, in a new store"
+                f"{batch.keys[row].as_py()!r}, are stored with other items; if this export "
+                f"corrects them, add --replace; {_TWO_COLUMNS}, in a new store"
             )
 
     def _revise(self, arrived: Batch, matches: pa.Table) -> Array:

@@ -28,7 +28,7 @@ class Sets:
     def from_sizes(sizes: Array, items: Array) -> Sets:
         offsets = np.zeros(len(sizes) + 1, np.int64)
         np.cumsum(sizes, out=offsets[1:])
-        return Sets(offsets, np.require(items, np.int32, "CW"))
+        return Sets(offsets, np.require(items, np.int32, ["C", "W"]))
 
     @staticmethod
     def of(sets: Iterable[Sequence[int]] = ()) -> Sets:

@@ -91,7 +91,8 @@ class Store(Reader):
         with self._writing() as engine:
             context = self._context(engine, options)
             context.again, context.replace = again, replace
-            start, touched = engine.stream.transactions, {}
+            start = engine.stream.transactions
+            touched: dict[int, Load] = {}
             deliveries = sources.deliveries(inputs, context)
             if all(sources.kind_of(source) != "object" for source in inputs):
                 deliveries = read_ahead(deliveries, context.stop)  # a caller's iterator stays put

@@ -6,13 +6,14 @@ notice an edit to a callee in another file.
 
 import logging
 from functools import cache
+from typing import Any
 
 import numba
 from numba.core import event
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
 #: For a kernel's helpers: compiled into the caller, with no cost for passing arrays.
-inlined = numba.njit(inline="always", error_model="numpy")
+inlined: Any = numba.njit(inline="always", error_model="numpy")
 
 
 @cache

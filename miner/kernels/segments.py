@@ -46,7 +46,7 @@ class Tails(NamedTuple):
     ids: Array
     t_e: Array
     start: Array
-    count: Array
+    held: Array
 
 
 def append(tails: Tails, tile: Tile, since: Array, cutting: Cutting, period_ends: Array) -> Array:

@@ -32,7 +32,7 @@ class SnapshotLog:
         self, t: Array, itemsets: Sets, counts: Array, frequent: Array, complete: int | None = None
     ) -> None:
         """Notes a snapshot at each of `t`; `counts` and `frequent` have a column for each."""
-        used = frequent.any(axis=1)
+        used = np.flatnonzero(frequent.any(axis=1))
         frequent = frequent[used].T
         rows = np.nonzero(frequent)[1]
         self._rows.append(rows + self._listed)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +22,7 @@ def kind_of(source: Any) -> str:
     return "path" if isinstance(source, str | os.PathLike) else "object"
 
 
-def deliveries(sources: Sequence[Any], context: Context) -> Iterator[Delivery]:
+def deliveries(sources: Sequence[Any], context: Context) -> Generator[Delivery]:
     """Reads the sources in order. Paths that stand together are one group of files."""
     for kind, group in groupby(sources, kind_of):
         if kind == "path":

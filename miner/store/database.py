@@ -13,7 +13,7 @@ from weakref import WeakSet
 
 import duckdb
 import sqlalchemy
-from sqlalchemy import URL, CursorResult, Executable, Row
+from sqlalchemy import URL, CursorResult, Executable
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 
@@ -174,7 +174,7 @@ class Database:
         with self._result(statement, parameters):
             pass
 
-    def rows(self, statement: Statement, /, **parameters: Any) -> Sequence[Row[Any]]:
+    def rows(self, statement: Statement, /, **parameters: Any) -> Sequence[Any]:
         with self._result(statement, parameters) as result:
             return result.all()
 

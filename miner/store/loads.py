@@ -43,15 +43,12 @@ class Load:
 
 def load_all(db: Database) -> list[Load]:
     """Oldest first."""
-    rows = (row._asdict() for row in db.rows(schema.loads.select().order_by("id")))
-    return [
-        Load(**row | {"position": json.loads(row["position"]), "dropped": _counts(row["dropped"])})
-        for row in rows
-    ]
-
-
-def _counts(text: str) -> Counter[str]:
-    return Counter(json.loads(text))
+    found = []
+    for row in db.rows(schema.loads.select().order_by("id")):
+        load = Load(**row._asdict())
+        load.position, load.dropped = json.loads(row.position), Counter(json.loads(row.dropped))
+        found.append(load)
+    return found
 
 
 def save(db: Database, loads: list[Load]) -> None:

@@ -19,12 +19,12 @@ from miner.batch import Batch, Delivery
 from miner.errors import UsageError
 from miner.intake import Intake, count_by_load
 from miner.monitors.base import Monitor
-from miner.periods import Calendar, Duration
+from miner.periods import END_OF_TIME, Calendar, Duration
 from miner.sets import Sets
 from miner.settings import Settings
 from miner.store import items, loads, schema
 from miner.store.database import Database
-from miner.store.kept import END_OF_TIME, Kept, Need
+from miner.store.kept import Kept, Need
 from miner.store.loads import Load
 from miner.store.stream import Stream
 

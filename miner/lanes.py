@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from miner.batch import Batch
+from miner.periods import END_OF_TIME
 from miner.sets import Array, Sets
 from miner.settings import Settings
 from miner.store.kept import Kept, Need
@@ -95,7 +96,7 @@ class CountLane(Lane):
     def __init__(self, settings: Settings, kept: Kept, state: dict[str, Any]) -> None:
         super().__init__(settings, kept, state)
         self._origin: int = state.get("origin", 0)
-        self._width = settings.window if isinstance(settings.window, int) else 2**62
+        self._width = settings.window if isinstance(settings.window, int) else END_OF_TIME
         #: Baskets that were set aside after they got a `t`. They read as empty, outside `n`.
         self._holes = np.array(state.get("holes", []), np.int64)
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 SECOND = 1_000_000
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
+END_OF_TIME = 2**62  # later than any instant, period or position
 _UNITS = {"s": SECOND, "m": 60 * SECOND, "h": HOUR, "d": DAY, "w": 7 * DAY, "mo": 31 * DAY}
 _SPELLINGS = {
     "mo": "mo month months",

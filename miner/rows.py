@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import html
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
+
+from miner import display
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_PREVIEW = 40
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Rows:
     """Rows that iterate as dictionaries, with notes on what they are worth."""
 
@@ -28,7 +33,13 @@ class Rows:
         for batch in self.table.to_batches(10_000):
             yield from batch.to_pylist()
 
-    def __getitem__(self, index: int) -> dict[str, Any]:
+    @overload
+    def __getitem__(self, index: int) -> dict[str, Any]: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[dict[str, Any]]: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self[one] for one in range(len(self))[index]]
         return self.table.slice(range(len(self))[index], 1).to_pylist()[0]
 
     def to_arrow(self) -> pa.Table:
@@ -36,3 +47,37 @@ class Rows:
 
     def to_pandas(self) -> Any:
         return self.table.to_pandas()
+
+    def to_mlxtend(self) -> Any:
+        """The pandas frame that mlxtend's functions take, of itemsets or of rules."""
+        from miner.queries import frames
+
+        return frames.to_mlxtend(self.table)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Lets Polars, DuckDB and other Arrow libraries take the rows as they are."""
+        return self.table.__arrow_c_stream__(requested_schema)
+
+    def shown_columns(self) -> list[str]:
+        """The columns worth a reader's eye: bounds that only repeat the count are not."""
+        names = self.table.column_names
+        bounds = ["count_low", "count_high"]
+        if all(names.count(name) == 1 for name in ("count", *bounds)):
+            count, *others = self.table.select(["count", *bounds]).columns
+            if all(one.equals(count) or one.null_count == len(self) for one in others):
+                return [name for name in names if name not in bounds]
+        return names
+
+    def _preview(self) -> tuple[list[dict[str, Any]], list[str]]:
+        more = [f"{len(self) - _PREVIEW:,} more rows."] if len(self) > _PREVIEW else []
+        return self.table.slice(0, _PREVIEW).to_pylist(), [*more, *self.notes]
+
+    def __repr__(self) -> str:
+        rows, notes = self._preview()
+        table = display.as_text(self.shown_columns(), rows, self.labels)
+        return "\n".join([table, *map(display.printable, notes)])
+
+    def _repr_html_(self) -> str:
+        rows, notes = self._preview()
+        table = display.as_html(self.shown_columns(), rows, self.labels)
+        return table + "".join(f"<p>{html.escape(note)}</p>" for note in notes)

@@ -10,10 +10,10 @@ import numpy as np
 from miner import arrow
 from miner.batch import Batch
 from miner.lanes import Lane
-from miner.periods import Calendar, Duration, to_local
+from miner.periods import END_OF_TIME, Calendar, Duration, to_local
 from miner.sets import Array, Sets
 from miner.settings import Settings
-from miner.store.kept import END_OF_TIME, Kept, Need, in_order
+from miner.store.kept import Kept, Need, in_order
 
 
 class TimeLane(Lane):

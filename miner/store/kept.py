@@ -10,12 +10,11 @@ import pyarrow as pa
 from miner import arrow
 from miner.batch import Batch
 from miner.errors import StoreError
+from miner.periods import END_OF_TIME
 from miner.sets import Array, Sets
 from miner.store import schema
 from miner.store.database import Database
 from miner.store.stream import Stream
-
-END_OF_TIME = 2**62
 
 
 class Need(NamedTuple):

@@ -58,7 +58,7 @@ def _monitor_lines(monitor: dict[str, Any]) -> Iterator[str]:
     if runs := monitor["empty_periods"]:
         shown = [f"{_time(run['start'])} ({run['periods']:,})" for run in runs[-8:]]
         total = sum(run["periods"] for run in runs)
-        yield f"  Periods without data: {total:,}, from {'..., ' * (len(runs) > 8)}{', '.join(shown)}"
+        yield f"  Periods without data: {total:,}; the last runs begin {', '.join(shown)}"
 
 
 def _time(time: datetime) -> str:

@@ -27,7 +27,7 @@ def _fill(
     for basket in range(len(sizes)):
         full = offsets[basket] + sizes[basket]
         while end < full:
-            pattern = put_off if put_off >= 0 else np.searchsorted(odds[:-1], rng.random())
+            pattern = put_off if put_off >= 0 else int(np.searchsorted(odds[:-1], rng.random()))
             size, put_off = starts[pattern + 1] - starts[pattern], -1
             for index in range(size):
                 items[end + index] = pattern_items[starts[pattern] + index]

@@ -1,0 +1,89 @@
+"""One case of the main job: miner beside the peers, from a file to stored answers."""
+
+import json
+import sys
+from dataclasses import dataclass
+
+import duckdb
+
+from benchmarks.harness import Bench, run_once
+from benchmarks.remine import PEERS
+
+_SAMPLE = 12  # answers on which each peer is tried
+_LONGEST = 100  # seconds; a peer that would take longer is timed on its sample alone
+
+
+@dataclass
+class Race:
+    bench: Bench
+    data_set: str
+    baskets: int
+    support: str
+    window: int
+    every: int
+
+    def run(self) -> None:
+        bench = self.bench
+        case = f"{self.data_set} {self.baskets} {self.support} {self.window} {self.every}"
+        if not (bench.has(self.data_set) and bench.wants(case + " ")):
+            return
+        ours = bench.ingest(
+            bench.stream(self.data_set, self.baskets),
+            *("--window", self.window, "--min-support", self.support),
+            *("--snapshot-every", self.every),
+        )
+        estimates = {peer: self._estimate(peer) for peer in PEERS}
+        fastest = min(estimates, key=estimates.get)
+        seconds, mark = estimates[fastest], "~"
+        if seconds < _LONGEST:
+            seconds, mark = (
+                bench.time(*self._command(fastest, self.every, self.baskets)).seconds,
+                "",
+            )
+            self._compare(self.every, self.baskets)
+        bench.row(
+            data=self.data_set,
+            baskets=self.baskets,
+            support=self.support,
+            window=self.window,
+            every=self.every,
+            miner_s=ours.seconds,
+            peak_MB=ours.peak_mb,
+            fastest_peer=fastest,
+            peer_s=f"{mark}{seconds:.1f}",
+            pyfim_s=f"~{estimates['pyfim.eclat']:.0f}",
+            times_as_fast=f"{mark}{seconds / ours.seconds:.1f}",
+        )
+
+    def _command(self, peer: str, first: int, last: int) -> tuple[object, ...]:
+        stream, out = self.bench.stream(self.data_set, self.baskets), self.bench.scratch / "peer.pq"
+        options = (self.window, self.every, self.support, first, last)
+        return (sys.executable, "-m", "benchmarks.remine", peer, stream, *options, out)
+
+    def _estimate(self, peer: str) -> float:
+        """The peer's time for the whole stream, scaled up from the first full windows."""
+        first = -(-self.window // self.every) * self.every
+        answers = min(
+            _SAMPLE, 2_400_000 // self.window + 1, (self.baskets - first) // self.every + 1
+        )
+        last = first + (answers - 1) * self.every
+        run = run_once(*self._command(peer, first, last))
+        self._compare(first, last)
+        spent = json.loads(run.out)
+        # A window that is still filling costs in proportion.
+        windows = (self.baskets - self.window / 2) / self.every
+        scaled = spent["parsing"] * self.baskets / last + spent["answering"] * windows / answers
+        return run.seconds - sum(spent.values()) + scaled
+
+    def _compare(self, first: int, last: int) -> None:
+        with duckdb.connect(self.bench.scratch / "bench.duckdb", read_only=True) as db:
+            ours = (
+                f"SELECT t, items, count FROM itemset_snapshots WHERE t BETWEEN {first} AND {last}"
+            )
+            theirs = "SELECT t, list_sort(items), count FROM read_parquet($path)"
+            differing = (
+                f"({ours} EXCEPT ALL {theirs}) UNION ALL ({theirs} EXCEPT ALL {ours}) LIMIT 3"
+            )
+            rows = db.execute(differing, {"path": str(self.bench.scratch / "peer.pq")}).fetchall()
+        if rows:
+            raise AssertionError(f"{self}: the answers differ, as in {rows}")

@@ -17,6 +17,9 @@ from miner.sets import Array, Sets
 BATCH_BASKETS = 1_000_000
 BATCH_ITEMS = 12_000_000
 
+#: The line number (if known), cause and text of a row that cannot be read.
+BadRow = tuple[int | None, str, str]
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -86,8 +89,8 @@ class Mark:
     rows: int = 0
     #: Rows dropped since the last mark, by cause.
     dropped: Counter[str] = field(default_factory=Counter)
-    #: The line number (if known), cause and text of each row skipped since the last mark.
-    bad_rows: Sequence[tuple[int | None, str, str]] = ()
+    #: The rows skipped since the last mark.
+    bad_rows: Sequence[BadRow] = ()
 
 
 @dataclass(frozen=True)

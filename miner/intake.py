@@ -143,5 +143,7 @@ def count_by_load(batch: Batch, mask: Array | None = None) -> Counter[int]:
     loads = batch.loads if mask is None else batch.loads[mask]
     if not len(loads):
         return Counter()
+    if loads.strides == (0,):  # one load, broadcast
+        return Counter({int(loads[0]): len(loads)})
     lowest = int(loads.min())
     return +Counter(dict(enumerate(np.bincount(loads - lowest).tolist(), lowest)))

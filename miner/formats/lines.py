@@ -3,48 +3,105 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any
 
 import pyarrow as pa
 
 from miner.batch import Batch
+from miner.formats import form
+from miner.formats.form import LARGEST_BASKET, Parsed
 from miner.kernels import tokens
 
 _FAULTS = {
-    tokens.OPEN_QUOTE: "a quote is never closed",
-    tokens.TEXT_AFTER_QUOTE: "text follows a closing quote",
-    tokens.NUL_BYTE: "a NUL byte, so this is not UTF-8 text (see --encoding)",
+    tokens.OPEN_QUOTE: form.OPEN_QUOTE,
+    tokens.TEXT_AFTER_QUOTE: form.TEXT_AFTER_QUOTE,
+    tokens.NUL_BYTE: form.NUL_BYTE,
 }
+#: Of two that are about as common the earlier wins: names hold commas more often than tabs.
+MARKS = "\t;,|"
+_SAMPLE_BYTES = 1 << 15
 
 
-class Parsed(NamedTuple):
-    batch: Batch
-    #: For each line that was left out, the offset of its first byte and the cause.
-    bad: list[tuple[int, str]]
+def find_separator(data: bytes, name: str = "") -> str | None:
+    """Judged from the first lines that hold more than one word. None if there are none."""
+    first = re.search(rb"[^ \t\r\n][ \t]+[^ \t\r\n]|[;,|]", data)
+    if not first:
+        return None
+    start = data.rfind(b"\n", 0, first.start()) + 1
+    text = data[start : first.end() + _SAMPLE_BYTES].decode(errors="replace")
+    text = re.sub(r'"[^"\n]*"', "q", text) if '"' in text else text
+    lines = [line for line in map(str.strip, text.splitlines()) if line]
+    used = {mark: sum(mark in line for line in lines) if mark in text else 0 for mark in MARKS}
+    spaced, most = sum(" " in line for line in lines), max(used.values())
+    mark = next(mark for mark in MARKS if 2 * used[mark] >= most)
+    if most and 10 * most >= spaced:
+        return mark
+    # Lines that recur more than their words do are single items with spaces in their names.
+    words = set(text.split())
+    whole = len(set(lines)) < len(words) and not all(word.isdigit() for word in words)
+    if whole and (suffix := re.search(r"\.([ct])sv\b", name.lower())):
+        return mark if most else {"c": ",", "t": "\t"}[suffix[1]]
+    return " "
 
 
-@dataclass(frozen=True)
+@dataclass
 class Lines:
-    separator: str
-
-    @staticmethod
-    def recognise(head: bytes, separator: str | None) -> Lines:
-        """From the first bytes of a source."""
-        if separator is None:
-            lines = re.sub(rb'"[^"\n]*"', b"", head).splitlines()
-            used = {mark: sum(mark.encode() in line for line in lines) for mark in "\t;,"}
-            separator = max(used, key=used.__getitem__) if any(used.values()) else " "
-        return Lines(separator)
+    #: None until a line shows one.
+    separator: str | None = None
+    start: int = 0
+    #: In SPMF's format, what each number stands for; None in any other.
+    spmf: dict[str, str] | None = None
 
     @property
     def shape(self) -> str:
-        return f"basket lines separated by {self.separator!r}"
+        if self.spmf is not None:
+            return "SPMF basket lines"
+        return "basket lines" + (f" {form.separated_by(self.separator)}" if self.separator else "")
 
-    def parse(self, data: bytes | memoryview) -> Parsed:
-        """Whole lines of UTF-8. Raises `UnicodeDecodeError` for any other bytes."""
-        found = tokens.tokenize(data, self.separator)
+    def state(self) -> dict[str, Any]:
+        spmf = {} if self.spmf is None else {"spmf": dict(self.spmf)}
+        return {"format": "lines", "separator": self.separator} | spmf
+
+    def parse(self, data: bytes, last: bool = True) -> Parsed:
+        if self.spmf is not None:
+            data = re.sub(rb"(?m)^[@#%][^\r\n]*", self._declare, data)
+        self.separator = self.separator or find_separator(data)
+        found = tokens.tokenize(data, self.separator or " ")
         buffers = [None, pa.py_buffer(found.name_offsets), pa.py_buffer(found.text)]
         names = pa.Array.from_buffers(pa.large_string(), len(found.name_offsets) - 1, buffers)
+        batch = Batch(found.baskets, names.to_pylist())
         bad = [(offset, _FAULTS[fault]) for offset, fault in found.bad.tolist()]
-        return Parsed(Batch(found.baskets, names.to_pylist()), bad)
+        if self.spmf or _has_blanks(found.text.tobytes()):
+            from miner.formats.lists import from_codes
+
+            batch = from_codes(batch.baskets, [(self.spmf or {}).get(n, n) for n in batch.names])
+            batch = batch.take(batch.baskets.sizes > 0)
+        if len(batch.names) > LARGEST_BASKET and batch.baskets.sizes.max() > LARGEST_BASKET:
+            batch = batch.take(batch.baskets.sizes <= LARGEST_BASKET)
+            bad = sorted(bad + [(at, form.TOO_MANY_ITEMS) for at in self._large_lines(data)])
+        return Parsed(batch, bad, len(batch) + len(bad), Counter(), len(data))
+
+    def _declare(self, line: re.Match[bytes]) -> bytes:
+        """Notes an `@ITEM=1=name`. Blanks stand in for the line, so that offsets hold."""
+        assert self.spmf is not None
+        if item := re.fullmatch(r"@ITEM=(\d+)=(.*\S.*)", line[0].decode()):
+            self.spmf[item[1]] = item[2]
+        return b" " * len(line[0])
+
+    def _large_lines(self, data: bytes) -> list[int]:
+        starts = [0, *(end.end() for end in re.finditer(rb"[\r\n]", data)), len(data)]
+        return [
+            start
+            for start, stop in pairwise(starts)
+            if stop - start > LARGEST_BASKET
+            and len(tokens.tokenize(data[start:stop], self.separator or " ").baskets.flat)
+            > LARGEST_BASKET
+        ]
+
+
+def _has_blanks(names: bytes) -> bool:
+    """Whether there may be blanks that the tokenizer does not know, such as no-break spaces."""
+    return not names.isascii() and re.search("[^\\S ]|\ufeff", names.decode()) is not None

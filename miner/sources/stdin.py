@@ -6,14 +6,14 @@ import sys
 from collections.abc import Iterator
 
 from miner.batch import Delivery
-from miner.formats.lines import Lines
+from miner.formats.recognition import HEAD_BYTES, recognise
 from miner.sources import streams
 from miner.sources.context import Context
 from miner.sources.cursor import Cursor
 
 
 def read(context: Context) -> Iterator[Delivery]:
-    cursor, form = Cursor(context.new_load(), "-", context.inputs.skip_bad_rows), None
+    cursor, form = Cursor(context.new_load(), "-", context), None
     for chunk, last in streams.whole_lines(sys.stdin.buffer):
-        form = form or Lines.recognise(chunk[: 1 << 20], context.inputs.separator)
+        form = form or recognise(chunk[:HEAD_BYTES], "-", context)
         yield from cursor.deliver(form, chunk, last=last)

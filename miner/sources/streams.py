@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import io
+import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -12,23 +15,67 @@ from miner.errors import InputError
 
 #: The first chunk is small so that mining starts soon; later ones are large to spare commits.
 CHUNK_BYTES = (8 << 20, 32 << 20)
+_LINE_BYTES = 1 << 16  # how far to look for the end of a chunk's last line
+_COMPRESSIONS = {b"\x1f\x8b\x08": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
 
 
-def open_bytes(path: Path, encoding: str | None) -> IO[bytes]:
-    """Decompressed as the name says, and recoded if `encoding` is given."""
+@contextmanager
+def _explained(name: object, encoding: str | None) -> Iterator[None]:
     try:
-        stream = pa.input_stream(str(path))
+        yield
+    except UnicodeError:
+        raise InputError(
+            f"{name} is not {encoding or 'UTF-8'}; name its encoding with --encoding"
+        ) from None
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
-    return pa.transcoding_input_stream(stream, encoding, "utf-8") if encoding else stream
+        raise InputError(
+            f"cannot read {name}: {error.strerror or error}; check the file and run the same "
+            "command again"
+        ) from None
 
 
-def whole_lines(stream: IO[bytes]) -> Iterator[tuple[bytes, bool]]:
-    """Chunks, each with whether it is the last. Only the last may end within a line."""
-    size, rest = CHUNK_BYTES[0], b""
-    while len(more := stream.read(size)) == size:
-        end = max(more.rfind(b"\n"), more.rfind(b"\r", 0, -1)) + 1
-        if end:
-            yield b"".join((rest, memoryview(more)[:end])), False
-        size, rest = CHUNK_BYTES[1], more[end:] if end else rest + more
-    yield rest + more, True
+@contextmanager
+def decoded(stream: io.BufferedReader, name: object, encoding: str | None) -> Iterator[IO[bytes]]:
+    """Decompressed, and recoded if `encoding` is given. Failures to read become `InputError`."""
+    with _explained(name, encoding):
+        magic, wrapped = stream.peek(8), stream
+        for start, compression in _COMPRESSIONS.items():
+            if magic.startswith(start):
+                wrapped = pa.CompressedInputStream(stream, compression)
+        if encoding not in (None, "utf-8"):
+            wrapped = pa.transcoding_input_stream(wrapped, encoding, "utf-8")
+        yield stream if wrapped is stream else io.BufferedReader(wrapped)
+
+
+@contextmanager
+def open_bytes(path: Path, encoding: str | None, offset: int = 0) -> Iterator[IO[bytes]]:
+    """A file as `decoded` gives it, from `offset` of those bytes on."""
+    with _explained(path, encoding), path.open("rb") as file:  # noqa: SIM117
+        with decoded(file, path, encoding) as stream:
+            if stream.seekable():
+                stream.seek(offset)
+            else:
+                for start in range(0, offset, CHUNK_BYTES[0]):
+                    stream.read(min(CHUNK_BYTES[0], offset - start))
+            yield stream
+
+
+def whole_lines(stream: IO[bytes], limit: int | None = None) -> Iterator[tuple[bytes, bool]]:
+    """Chunks of `limit` bytes in all, each with whether it is the last.
+
+    A chunk ends with a line unless that is very long, which spares its reader a copy.
+    """
+    size, left, last = CHUNK_BYTES[0], 2**62 if limit is None else limit, False
+    while not last:
+        if stream.seekable():
+            here = stream.tell()
+            stream.seek(size, os.SEEK_CUR)
+            size += len(stream.readline(_LINE_BYTES))
+            stream.seek(here)
+            chunk = stream.read(min(size, left))
+        else:
+            chunk = stream.read(size)
+            chunk = (chunk + stream.readline(_LINE_BYTES))[:left]
+        left -= len(chunk)
+        last, size = len(chunk) < size or not left, CHUNK_BYTES[1]
+        yield chunk, last

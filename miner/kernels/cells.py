@@ -1,0 +1,132 @@
+"""Delimited text to columns. Unlike a CSV library's reader, it says where each row began."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from miner.kernels import inlined, kernel
+from miner.sets import Array
+
+#: Why a row was left out. Any other reason is the number of its cells, which is wrong.
+OPEN_QUOTE, TEXT_AFTER_QUOTE = -1, -2
+_TAB, _LF, _CR, _SPACE, _QUOTE = 9, 10, 13, 32, 34
+
+
+class Cells(NamedTuple):
+    #: The offset of each good row's first byte.
+    starts: Array
+    #: Wanted column `c` of row `r` is `text[c, ends[c, r]:ends[c, r + 1]]`.
+    ends: Array
+    text: Array
+    #: For each bad row, the offset of its first byte and the reason.
+    bad: Array
+    #: Where reading stopped.
+    used: int
+
+
+def count_lines(data: bytes) -> int:
+    """How many line ends there are: LF, or CR in text that has no LF."""
+    return _count(np.frombuffer(data, np.uint8), _LF if b"\n" in data else _CR)
+
+
+def split(
+    data: bytes, separator: str, width: int, wanted: list[int], *, last: bool = True
+) -> Cells:
+    """The wanted columns of rows that have `width` cells, not counting empty ones after those.
+
+    Rows with only empty cells are passed over. A cell in double quotes may hold anything. Unless
+    `last`, reading stops before a row whose quote is still open at the end.
+    """
+    data = data if data.endswith((b"\n", b"\r")) else data + b"\n"
+    slots = np.full(width + 1, -1, np.int64)
+    slots[wanted] = np.arange(len(wanted))
+    # Only the pages that are written to take memory.
+    room = len(data) // max(width, 2) + 2
+    starts, ends = np.empty(room, np.int64), np.empty((len(wanted), room + 1), np.int32)
+    text = np.empty((len(wanted), len(data)), np.uint8)
+    bad = np.empty((len(data) // 2 + 1, 2), np.int64)
+    ends[:, 0] = 0
+    rows, faults, used = _split(
+        np.frombuffer(data, np.uint8), ord(separator), slots, last, starts, ends, text, bad
+    )
+    return Cells(starts[:rows], ends[:, : rows + 1], text, bad[:faults], used)
+
+
+@kernel
+def _count(data: Array, byte: int) -> int:
+    count = 0
+    for at in range(len(data)):
+        count += data[at] == byte
+    return count
+
+
+@inlined
+def _skip_blanks(data: Array, at: int, separator: int) -> int:
+    while (data[at] == _SPACE or data[at] == _TAB) and data[at] != separator:
+        at += 1
+    return at
+
+
+@inlined
+def _cell_end(data: Array, at: int, separator: int) -> int:
+    byte = data[np.uint64(at)]
+    while byte != separator and (byte > _CR or (byte != _LF and byte != _CR)):
+        at += 1
+        byte = data[np.uint64(at)]
+    return at
+
+
+@inlined
+def _closing_quote(data: Array, at: int) -> int:
+    """Or the end of the data. Its last byte is a line end, so a quote always has a successor."""
+    while at < len(data) and (data[at] != _QUOTE or data[at + 1] == _QUOTE):
+        at += 1 + (data[at] == _QUOTE)
+    return at
+
+
+@kernel
+def _split(
+    data: Array, separator: int, slots: Array, last: bool,
+    starts: Array, ends: Array, text: Array, bad: Array,
+) -> tuple[int, int, int]:  # fmt: skip
+    width, rows, faults, at = len(slots) - 1, 0, 0, 0
+    while at < len(data):
+        row, cells, filled, fault, more = at, 0, 0, 0, True
+        while more and not fault:
+            start = _skip_blanks(data, at, separator)
+            quoted = data[start] == _QUOTE
+            if quoted:
+                start += 1
+                stop = _closing_quote(data, start)
+                if stop == len(data):
+                    if not last:
+                        return rows, faults, row
+                    fault = OPEN_QUOTE
+                    break
+                at = _skip_blanks(data, stop + 1, separator)
+                fault = TEXT_AFTER_QUOTE if _cell_end(data, at, separator) > at else 0
+            else:
+                at = stop = _cell_end(data, start, separator)
+            if (slot := slots[min(cells, width)]) >= 0:
+                to, read = np.uint64(ends[slot, rows]), np.uint64(start)
+                while read < np.uint64(stop):
+                    text[slot, to] = data[read]
+                    to += np.uint64(1)
+                    read += np.uint64(1 + (quoted and data[read] == _QUOTE))
+                ends[slot, rows + 1] = to
+            cells += 1
+            filled = cells if stop > start else filled
+            more, at = data[at] == separator, at + 1
+        if fault:  # the quote was a slip, so the next line is a row of its own
+            at = _cell_end(data, row, _LF) + 1
+        elif filled and not filled <= width <= cells:
+            fault = cells
+        if fault:
+            bad[faults, 0], bad[faults, 1] = row, fault
+            faults += 1
+        elif filled:
+            starts[rows] = row
+            rows += 1
+    return rows, faults, at

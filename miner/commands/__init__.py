@@ -16,23 +16,28 @@ _COMMANDS = (
     "generate", "evaluate",
 )  # fmt: skip
 
-app = typer.Typer(
-    name="miner",
-    help="Keep the recently frequent itemsets of a transaction stream in a DuckDB file.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for _name in _COMMANDS:
-    if not os.path.exists(os.path.join(os.path.dirname(__file__), f"{_name}.py")):
-        continue
-    _command = getattr(import_module(f"{__name__}.{_name}"), _name)
-    if isinstance(_command, typer.Typer):
-        app.add_typer(_command, name=_name)
-    else:
-        app.command(_name)(_command)
+
+def application(wanted: str | None = None) -> typer.Typer:
+    """With only the wanted command, if that is one: each takes time to register."""
+    app = typer.Typer(
+        name="miner",
+        help="Keep the recently frequent itemsets of a transaction stream in a DuckDB file.",
+        callback=lambda: None,  # one command is still a subcommand
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
+        if not os.path.exists(os.path.join(os.path.dirname(__file__), f"{name}.py")):
+            continue
+        command = getattr(import_module(f"{__name__}.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
 
 
 class _Notes(logging.Handler):
@@ -45,8 +50,9 @@ def run(arguments: list[str]) -> int:
     log, notes = logging.getLogger("miner"), _Notes()
     log.setLevel(logging.INFO)
     log.addHandler(notes)
+    arguments = arguments or ["--help"]
     try:
-        return app(arguments or ["--help"], prog_name="miner", standalone_mode=False) or 0
+        return application(arguments[0])(arguments, prog_name="miner", standalone_mode=False) or 0
     except MinerError as error:
         say(f"miner: {error}")
         return 2 if isinstance(error, UsageError) else 1
@@ -69,8 +75,8 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    # Imports and batches make many objects and few cycles; collecting often only costs time.
-    gc.set_threshold(200_000, 50, 100)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused threads would spin at start-up
+    gc.disable()  # imports make many objects and few cycles; a load turns it on again
     code = run(sys.argv[1:])
     gc.freeze()
     sys.exit(code)

@@ -1,3 +1,5 @@
+import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -6,7 +8,8 @@ import miner
 from miner.commands.groups import StorePath, Yes, asking, option, with_groups
 from miner.commands.input_options import InputOptions
 from miner.commands.monitor_options import MonitorOptions
-from miner.commands.terminal import say
+
+Text = str | None
 
 
 @with_groups
@@ -16,18 +19,57 @@ def ingest(
     inputs: InputOptions,
     sources: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SOURCE]...", help="Files, folders, globs, or - for stdin."),
+        typer.Argument(
+            metavar="[SOURCE]...",
+            help="Files, folders, globs, kafka://host:port/topic, or - for stdin (the default).",
+        ),
     ] = None,
+    follow: Annotated[
+        bool, option("Wait for more, until SIGINT or SIGTERM.", None, "--follow", "-f")
+    ] = False,
     again: Annotated[bool, option("Load a file that is already loaded.", None, "--again")] = False,
     replace: Annotated[
         bool, option("Replace stored baskets that have the same id.", None, "--replace")
     ] = False,
-    keep: Annotated[str | None, option("Keep baskets at least this long, or all.", "SPAN")] = None,
+    keep: Annotated[Text, option("Keep baskets at least this long, or all.", "SPAN")] = None,
+    publish: Annotated[
+        Path | None, option("Keep a read-only copy here for other clients.", "PATH")
+    ] = None,
+    wait: Annotated[
+        Text, option("How long to wait for a store that is held (default 60).", "SECONDS")
+    ] = None,
+    kafka_config: Annotated[
+        Path | None, option("Kafka client settings, a name=value a line.", "FILE")
+    ] = None,
+    scheduler: Annotated[Text, option("Backfill on this Dask scheduler.", "ADDRESS")] = None,
     yes: Yes = False,
 ) -> None:
     """Add baskets to a store, creating it on first use."""
-    with asking(
-        lambda force: miner.open(db, keep=keep, force=force, **monitor.given()), yes=yes
-    ) as store:
-        for load in store.ingest(*sources or ["-"], again=again, replace=replace, **inputs.given()):
-            say(f"{load.source}: {load.shape}; {load.rows_read:,} rows, {load.baskets:,} baskets")
+    from miner.commands import ingest_report as report
+    from miner.commands.stopping import stop_on_signals
+    from miner.inputs import Inputs
+    from miner.sources import check
+
+    names = sources or ([] if sys.stdin is None or sys.stdin.isatty() else ["-"])
+    Inputs.parse(inputs.given())
+    check(names, db, follow=follow, kafka_config=kafka_config, scheduler=scheduler)
+
+    def open_store(force: bool) -> "miner.Store":
+        return miner.open(db, keep=keep, force=force, wait=wait, publish=publish, **monitor.given())
+
+    with asking(open_store, yes=yes) as store, stop_on_signals() as stop:
+        with report.Meter() as meter:
+            loads = store.ingest(
+                *names,
+                again=again,
+                replace=replace,
+                follow=follow,
+                stop=stop,
+                kafka_config=kafka_config,
+                scheduler=scheduler,
+                progress=meter.update,
+                **inputs.given(),
+            )
+        report.show(store, loads, meter.baskets)
+        if stop.is_set() and not follow:
+            raise typer.Abort

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import glob
 import os
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from miner.errors import UsageError
@@ -22,13 +24,39 @@ def kind_of(source: Any) -> str:
     return "path" if isinstance(source, str | os.PathLike) else "object"
 
 
+def check_kinds(sources: Sequence[Any], follow: bool, kafka_config: Any, scheduler: Any) -> None:
+    """Refuses sources and options that do not go together."""
+    kinds = {kind_of(source) for source in sources}
+    if kafka_config and "kafka" not in kinds:
+        raise UsageError("--kafka-config needs a source such as kafka://host:9092/topic")
+    if scheduler and (follow or kinds - {"path"}):
+        raise UsageError("--scheduler backfills from files; leave it out to read a live source")
+    if follow and kinds != {"path"} and (len(sources) != 1 or "object" in kinds):
+        raise UsageError("--follow takes files and folders, or one pipe, or one Kafka topic")
+
+
+def check(
+    sources: Sequence[str], store: Path, *, follow: bool, kafka_config: Any, scheduler: Any
+) -> None:
+    """Refuses what cannot be read, as far as that shows before a store is made for it."""
+    from miner.sources import paths
+
+    check_kinds(sources, follow, kafka_config, scheduler)
+    for source in sources:
+        if kind_of(source) == "path" and not (follow and glob.has_magic(source)):
+            paths.expand([source], store)
+
+
 def deliveries(sources: Sequence[Any], context: Context) -> Generator[Delivery]:
     """Reads the sources in order. Paths that stand together are one group of files."""
     for kind, group in groupby(sources, kind_of):
+        if context.stopping:
+            return
         if kind == "path":
             from miner.sources import files, paths
 
-            yield from files.read(paths.expand(list(group), context.store), context)
+            found = paths.expand(list(group), context.store)
+            yield from until_stopped(files.read(found, context), context)
         elif kind == "stdin":
             from miner.sources import stdin
 
@@ -37,6 +65,12 @@ def deliveries(sources: Sequence[Any], context: Context) -> Generator[Delivery]:
             from miner.sources import objects
 
             for source in group:
-                yield from objects.read(source, context)
+                yield from until_stopped(objects.read(source, context), context)
         else:
             raise UsageError(f"cannot read from {kind}")
+
+
+def until_stopped(made: Iterator[Delivery], context: Context) -> Generator[Delivery]:
+    """For a source that can be left after any delivery."""
+    while not context.stopping and (delivery := next(made, None)) is not None:
+        yield delivery

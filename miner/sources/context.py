@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,14 +24,22 @@ class Context:
     again: bool = False
     replace: bool = False
     follow: bool = False
+    #: A file of settings for Kafka's client.
+    kafka_config: str | os.PathLike[str] | None = None
     #: The store's file, which must never be read as input: closing it would drop DuckDB's lock.
     store: Path | None = None
     #: The latest instant in the store, and the length of its shortest time window.
     newest: int | None = None
     window: int | None = None
-    #: Once set, a source that waits for more should deliver what it has, and end.
+    #: The caller's request to end, and the sign that nobody takes deliveries any more.
     stop: threading.Event = field(default_factory=threading.Event)
+    closed: threading.Event = field(default_factory=threading.Event)
     _last_load: int = 0
+
+    @property
+    def stopping(self) -> bool:
+        """Whether a source that waits for more should deliver what it has, and end."""
+        return self.stop.is_set() or self.closed.is_set()
 
     def new_load(self) -> int:
         self._last_load = max(self._last_load, self.loads[-1].id if self.loads else 0) + 1

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
@@ -18,7 +19,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 
 from miner.errors import StoreBusyError, StoreError, UsageError
-from miner.store import revisions, statements
+from miner.store import copying, files, revisions, statements
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -29,9 +30,13 @@ _CONFIG = {
     "storage_compatibility_version": "v1.0.0",  # any DuckDB client can read the file
     "autoinstall_known_extensions": False,
     "python_enable_replacements": False,
+    "checkpoint_threshold": "1TB",  # see `Database.tidy`
 }
+#: A checkpoint is due after this many bytes. A reader of a held store replays as many.
+_CHECKPOINT_BYTES = 8 << 20
 #: DuckDB's file lock keeps other processes out, but not a second connection of this one.
 _open: WeakSet[Database] = WeakSet()
+_opening = threading.RLock()
 
 #: The name of a file in `sql/`, or a SQLAlchemy statement.
 Statement = str | Executable
@@ -40,16 +45,18 @@ Statement = str | Executable
 class Database:
     """Opens a store, creating or upgrading it unless `read_only`.
 
+    `file` is a copy to open in place of `path`.
     Among a statement's parameters, an Arrow table is offered as a table of that name.
     Outside `transaction`, each statement commits by itself.
     """
 
-    def __init__(self, path: Path, *, read_only: bool = False) -> None:
+    def __init__(self, path: Path, *, read_only: bool = False, file: Path | None = None) -> None:
         self.path, self.read_only = path, read_only
-        self._real_path = path.resolve()
-        self._in_transaction = False
-        self._check_file()
-        self._connect()
+        self._file = (file or path).resolve()
+        self._in_transaction = self._broken = False
+        self._bytes_written = 0
+        with _opening:
+            self._open_file()
         try:
             if not revisions.is_current(self):
                 self._upgrade()
@@ -57,29 +64,38 @@ class Database:
             self.close()
             raise
 
-    def _check_file(self) -> None:
-        path = self.path
-        others = [db for db in _open if db._real_path == self._real_path]
-        if any(not (self.read_only and db.read_only) for db in others):
-            raise StoreBusyError(f"{path} is already open in this process; close it first")
-        if others:
-            return  # closing any other handle on the file would drop DuckDB's lock
-        try:
-            with path.open("rb") as file:
-                header = file.read(12)
-        except FileNotFoundError:
-            header = b""
-        except OSError as error:
-            raise StoreError(f"cannot open {path}: {error.strerror}; name a store file") from None
-        if not header:
+    def _open_file(self) -> None:
+        path, file = self.path, self._file
+        inode = _inode(file)
+        if others := [db for db in _open if db._file == file or db._inode == inode]:
+            # DuckDB would hand out its open instance even if another file has the name by now.
+            if not all(self.read_only and db.read_only and db._inode == inode for db in others):
+                raise StoreBusyError(f"{path} is already open in this process; close it first")
+            self._connect()
+        elif not files.has_database(file, path):
             if self.read_only:
-                raise StoreError(f"there is no store at {path}; create one with `miner ingest`")
-            if not self._real_path.parent.is_dir():
-                raise StoreError(f"there is no folder {path.parent}; create it first")
-            if path.exists():
-                self._real_path.unlink()  # DuckDB refuses an empty file
-        elif header[8:] != b"DUCK":
-            raise StoreError(f"{path} is not a miner store; the store comes first, then the input")
+                raise files.NoStoreError(path)
+            self._create()
+        elif not self.read_only and files.is_sealed(file):
+            raise StoreError(
+                f"{path} is a read-only copy; write to the store itself, or copy this file and "
+                "`chmod u+w` the copy"
+            )
+        else:
+            self._connect()
+
+    def _create(self) -> None:
+        file = self._file
+        if not file.parent.is_dir():
+            raise StoreError(f"there is no folder {self.path.parent}; create it first")
+        with copying.gate(file, shared=False, patience=2):  # one creator at a time
+            mode = None
+            if not files.has_database(file, self.path) and file.exists():
+                mode = file.stat().st_mode
+                file.unlink()  # DuckDB refuses an empty file
+            self._connect()
+            if mode is not None:
+                file.chmod(mode)
 
     def _connect(self) -> None:
         self._engine = sqlalchemy.create_engine(
@@ -87,13 +103,14 @@ class Database:
             poolclass=NullPool,
             connect_args={
                 # The prefix keeps DuckDB from guessing the kind of file from its name.
-                "database": f"duckdb:{self._real_path}",
+                "database": f"duckdb:{self._file}",
                 "read_only": self.read_only,
                 "config": dict(_CONFIG),
             },
         )
         with self._explained():
             self.connection = self._engine.connect()
+        self._inode = _inode(self._file)
         _open.add(self)
 
     def _upgrade(self) -> None:
@@ -101,9 +118,9 @@ class Database:
             revisions.upgrade(self)
             return
         if not self.rows("store/tables"):
-            raise StoreError(f"{self.path} holds no store yet; create one with `miner ingest`")
-        self.close()
-        Database(self.path).close()
+            raise files.NoStoreError(self.path)
+        self._disconnect()
+        Database(self.path, file=self._file).close()
         self._connect()
 
     def __enter__(self) -> Self:
@@ -113,15 +130,16 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        _open.discard(self)
-        self.connection.close()
-        self._engine.dispose()
+        self._broken = False
+        self._disconnect()
 
-    def reopen(self) -> None:
-        """After some failures, such as a full disk, DuckDB refuses all work until reopened."""
-        with suppress(DBAPIError, duckdb.Error):
-            self.close()
-        self._connect()
+    def _disconnect(self) -> None:
+        # A writer's last act is a checkpoint.
+        quiet = copying.gate(self._file, shared=False, patience=2)
+        with nullcontext() if self.read_only else quiet, _opening:
+            _open.discard(self)
+            self.connection.close()
+            self._engine.dispose()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -129,19 +147,26 @@ class Database:
             yield
         except (DBAPIError, duckdb.Error) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
-            message = first_line(cause)
-            if "lock" in message and isinstance(cause, duckdb.IOException):
-                holder = re.search(r"held in (\S+) \(PID (\d+)\)", message)
-                who = f"{os.path.basename(holder[1])} (PID {holder[2]})" if holder else "a process"
-                raise StoreBusyError(
-                    f"{self.path} is in use by {who}; wait for it to finish, or stop it"
-                ) from cause
-            if "No space left" in message or "File too large" in message:
-                raise StoreError(
-                    f"the disk that holds {self.path} is full; free some space and run the same "
-                    "command again"
-                ) from cause
-            raise StoreError(f"{self.path}: {message}") from cause
+            raise self._explain(cause) from cause
+        except RuntimeError as error:
+            if isinstance(error.__cause__, KeyboardInterrupt):  # as DuckDB reports one
+                raise error.__cause__ from None
+            raise
+
+    def _explain(self, cause: BaseException | None) -> StoreError:
+        message = str(cause).strip().partition("\n")[0]
+        if "Could not set lock" in message:
+            holder = re.search(r"held in (.+) \(PID (\d+)\)", message)
+            if not holder:
+                return files.HeldError(self.path)
+            return files.HeldError(self.path, f"{os.path.basename(holder[1])} (PID {holder[2]})")
+        self._broken = not self.read_only and isinstance(cause, duckdb.FatalException)
+        if re.search("No space left|File too large|quota exceeded", message):
+            return StoreError(
+                f"the disk that holds {self.path} is full; free some space and run the same "
+                "command again"
+            )
+        return StoreError(f"{self.path}: {message}")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -149,6 +174,11 @@ class Database:
         if self._in_transaction:
             yield
             return
+        if self._broken:  # after a failed checkpoint DuckDB refuses all work until reopened
+            with suppress(DBAPIError, duckdb.Error):
+                self._disconnect()
+            self._connect()
+            self._broken = False
         self._in_transaction = True
         try:
             with self._explained(), self.connection.begin():
@@ -165,6 +195,7 @@ class Database:
             driver: Any = self.connection.connection.driver_connection
             for name, table in tables.items():
                 driver.register(name, table)
+                self._bytes_written += table.nbytes
             with self.connection.execute(clause, scalars) as result:
                 yield result
             for name in tables:
@@ -203,9 +234,28 @@ class Database:
             raise UsageError(message) from None
 
     def checkpoint(self) -> None:
-        """Moves what the write-ahead log holds into the file."""
+        """Moves what the write-ahead log holds into the file, and frees deleted rows' space."""
         self.run("store/checkpoint")
+        self._bytes_written = 0
+
+    def tidy(self) -> None:
+        """Makes a checkpoint if one is due, and no reader is copying the store.
+
+        DuckDB's own rule would not wait for readers, and overlooks large inserts, which bypass
+        the log: the file would grow for as long as the batches are large.
+        """
+        log = Path(copying.log_of(self._file))
+        written = max(self._bytes_written, log.stat().st_size if log.exists() else 0)
+        if written >= _CHECKPOINT_BYTES:
+            overdue = written >= max(8 * _CHECKPOINT_BYTES, self._file.stat().st_size // 2)
+            with copying.gate(self._file, shared=False, patience=2 * overdue) as free:
+                if free or overdue:
+                    self.checkpoint()
 
 
-def first_line(error: BaseException | None) -> str:
-    return str(error).strip().partition("\n")[0]
+def _inode(file: Path) -> tuple[int, int] | None:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

@@ -1,0 +1,95 @@
+"""One call of `Store.ingest`: takes the sources' deliveries into the engine, a commit each."""
+
+from __future__ import annotations
+
+import copy
+import logging
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
+from importlib import import_module
+from typing import Any
+
+from miner import periods, sources
+from miner.batch import Delivery
+from miner.engine import Engine
+from miner.errors import MinerError, UsageError
+from miner.inputs import Inputs
+from miner.periods import Duration
+from miner.sources.ahead import read_ahead
+from miner.sources.context import Context
+from miner.store.loads import Load
+from miner.store.stream import Stream
+
+log = logging.getLogger("miner")
+
+#: Told after each commit of the baskets so far, and of the share that is done, if known.
+Progress = Callable[[int, float | None], None]
+
+
+class Ingestion:
+    """`options` are the input options, and `manner` is more of the sources' `Context`."""
+
+    def __init__(self, engine: Engine, options: dict[str, Any], **manner: Any) -> None:
+        stream = engine.stream
+        inputs = Inputs.parse(options, stream.inputs if stream.transactions else None)
+        if stream.newest is not None and periods.zone(inputs.timezone) != stream.timezone:
+            raise UsageError("this store's times are in UTC; a --timezone needs a new store")
+        stream.inputs = inputs.fixed()
+        windows = [monitor.settings.window for monitor in engine.monitors]
+        self._context = Context(
+            inputs,
+            [copy.copy(load) for load in engine.loads.values()],
+            store=engine.db.path,
+            newest=stream.newest,
+            window=min((w.length for w in windows if isinstance(w, Duration)), default=None),
+            **manner,
+        )
+        self._engine, self._before, self._committed = engine, stream.transactions, 0
+
+    def run(
+        self, inputs: Sequence[Any], scheduler: str | None, progress: Progress | None
+    ) -> list[Load]:
+        kinds = {sources.kind_of(source) for source in inputs}
+        sources.check_kinds(inputs, self._context.follow, self._context.kafka_config, scheduler)
+        try:
+            with closing(self._deliveries(inputs, kinds, scheduler)) as deliveries:
+                touched = self._commit_all(deliveries, progress)
+        except BaseException as error:
+            self._tell_committed(error, always="stdin" in kinds)
+            raise
+        return copy.deepcopy([self._engine.loads[load] for load in touched])
+
+    def _deliveries(
+        self, inputs: Sequence[Any], kinds: set[str], scheduler: str | None
+    ) -> Generator[Delivery]:
+        if scheduler:
+            backfill = import_module("miner.backfill")
+            filled = backfill.run(self._engine, inputs, self._context, scheduler)
+            return sources.until_stopped(filled, self._context)
+        deliveries = sources.deliveries(inputs, self._context)
+        if "object" in kinds:
+            return deliveries  # a caller's iterator stays on the caller's thread
+        return read_ahead(deliveries, self._context.closed)
+
+    def _commit_all(self, deliveries: Generator[Delivery], progress: Progress | None) -> list[int]:
+        engine, touched = self._engine, {}
+        for delivery in deliveries:
+            engine.db.tidy()  # first, so that its failure cannot be taken for the commit's
+            engine.commit(delivery)
+            touched |= dict.fromkeys(mark.load for mark in delivery.marks)
+            self._committed = engine.stream.transactions - self._before
+            if progress:
+                progress(self._committed, delivery.progress)
+        return list(touched)
+
+    def _tell_committed(self, error: BaseException, *, always: bool) -> None:
+        """Adds the count to an error of ours, and logs it beside any other."""
+        with suppress(MinerError):  # an interrupt may have come just after a commit
+            self._committed = Stream.load(self._engine.db).transactions - self._before
+        if self._committed or always:
+            count = self._committed
+            told = f"{count:,} {'basket was' if count == 1 else 'baskets were'} committed"
+            if isinstance(error, MinerError):
+                error.args = (f"{error} ({told})",)
+            else:
+                log.warning("%s.", told)

@@ -1,0 +1,88 @@
+"""Copies a store while a writer holds it: `python copying.py STORE COPY`.
+
+Between two checkpoints DuckDB only appends to the write-ahead log and fills unused blocks. So the
+log followed by the file is what a crash would leave, and it opens at the last commit. Copiers
+share a lock on the store's folder, and a writer puts off its checkpoint while they hold it.
+
+The copy is made in a process of its own, because a process that closes any handle on the file
+loses its DuckDB lock. Hence this module imports nothing but the standard library.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+#: A DuckDB file begins with three headers. Every checkpoint ends by rewriting one.
+HEADER_BYTES = 3 * 4096
+_ATTEMPTS = 20
+
+
+def log_of(store: str | os.PathLike[str]) -> str:
+    return f"{os.fspath(store)}.wal"
+
+
+@contextmanager
+def gate(store: str | os.PathLike[str], *, shared: bool, patience: float) -> Iterator[bool]:
+    """Locks the store's folder, if that can be done within so many seconds. Tells whether."""
+    kind, deadline = fcntl.LOCK_SH if shared else fcntl.LOCK_EX, time.monotonic() + patience
+    with ExitStack() as stack:
+        free = True
+        with suppress(OSError):  # a folder that cannot be locked holds nobody up
+            folder = os.open(os.path.dirname(store), os.O_RDONLY)
+            stack.callback(os.close, folder)
+            while not (free := _lock(folder, kind)) and time.monotonic() < deadline:
+                time.sleep(0.005)
+        yield free
+
+
+def _lock(folder: int, kind: int) -> bool:
+    try:
+        fcntl.flock(folder, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _state(store: str) -> tuple[bytes, int | None]:
+    """Differs after any checkpoint, and is the same after any commit to an existing log."""
+    with open(store, "rb") as file:
+        headers = file.read(HEADER_BYTES)
+    try:
+        return headers, os.stat(log_of(store)).st_ino
+    except FileNotFoundError:
+        return headers, None
+
+
+def _copy_once(store: str, target: str) -> bool:
+    """False if a checkpoint came between, from a writer that would not wait or is not miner."""
+    headers, log = _state(store)
+    with suppress(FileNotFoundError):
+        os.unlink(log_of(target))
+    if log is not None:
+        with suppress(FileNotFoundError):
+            shutil.copyfile(log_of(store), log_of(target))
+    shutil.copyfile(store, target)
+    headers_now, log_now = _state(store)
+    return headers_now == headers and log in (None, log_now)
+
+
+def main(store: str, target: str) -> str | None:
+    """Returns what went wrong."""
+    try:
+        for _ in range(_ATTEMPTS):
+            with gate(store, shared=True, patience=5):
+                if _copy_once(store, target):
+                    return None
+    except OSError as error:
+        return error.strerror
+    return "it changes too fast"
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

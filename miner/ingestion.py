@@ -72,7 +72,7 @@ class Ingestion:
         return read_ahead(deliveries, self._context.closed)
 
     def _commit_all(self, deliveries: Generator[Delivery], progress: Progress | None) -> list[int]:
-        engine, touched = self._engine, {}
+        engine, touched = self._engine, dict[int, None]()
         for delivery in deliveries:
             engine.db.tidy()  # first, so that its failure cannot be taken for the commit's
             engine.commit(delivery)

@@ -119,7 +119,7 @@ def open_writer(path: AnyPath, wait: Wait = None) -> Store:
             waited = time.monotonic() - start
             if waited >= patience:
                 raise StoreBusyError(
-                    f"{error.held} after {patience:g} s; stop that process, or allow a longer --wait"
+                    f"{error.held} after {patience:g} s; stop it, or allow a longer --wait"
                 ) from None
             if waited >= 2 and not told:
                 log.info("%s; waiting up to %g s.", error.held, patience)

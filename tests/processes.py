@@ -17,7 +17,9 @@ CLI = [sys.executable, str(Path(__file__).parent.parent / "cli.py")]
 def running(*arguments, command=CLI, **options):
     """A process with pipes for all three streams, which does not outlive the block."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([*command, *map(str, arguments)], text=True, **pipes | options) as process:
+    with subprocess.Popen(
+        [*command, *map(str, arguments)], text=True, **pipes | options
+    ) as process:
         try:
             yield process
         finally:

@@ -83,6 +83,8 @@ class Publisher:
             Path(copying.log_of(target)).unlink(missing_ok=True)
             os.replace(folder / "copy", target)
         except OSError as error:
-            raise StoreError(f"cannot publish {target}: {error.strerror}; check its folder") from None
+            raise StoreError(
+                f"cannot publish {target}: {error.strerror}; check its folder"
+            ) from None
         finally:
             shutil.rmtree(folder, ignore_errors=True)

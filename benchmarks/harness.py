@@ -20,6 +20,8 @@ DATA_SETS = {
     "bms": "bms_webview1.dat",
     "mushroom": "mushroom.dat",
 }
+# An installed package has its bytecode, as the peers do.
+_ENVIRONMENT = {name: v for name, v in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
 
 class Run(NamedTuple):
@@ -32,7 +34,9 @@ def run_once(*command: object) -> Run:
     """Times a whole process, which must succeed."""
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=out, stderr=err, cwd=ROOT)
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=out, stderr=err, cwd=ROOT, env=_ENVIRONMENT
+        )
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)

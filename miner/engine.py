@@ -103,7 +103,7 @@ class Engine:
             batch, baskets=batch.baskets.renumbered(self.vocabulary.encode(batch.names))
         )
         if batch.loads is None:
-            batch = replace(batch, loads=np.full(len(batch), delivery.marks[0].load))
+            batch = replace(batch, loads=np.broadcast_to(delivery.marks[0].load, len(batch)))
         intake = Intake(self.kept, batch)
         if delivery.amends is not None:
             intake.amend_last(self.loads[delivery.amends])

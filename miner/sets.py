@@ -78,7 +78,12 @@ class Sets:
 
     def renumbered(self, new_ids: Array) -> Sets:
         """Each item `i` replaced with `new_ids[i]`."""
-        return Sets(self.offsets - self.offsets[0], new_ids.take(self.flat))
+        flat = self.flat
+        items = np.empty(len(flat), np.int32)
+        for start in range(0, len(flat), 1 << 15):  # `take` widens its indices; keep that in cache
+            part = slice(start, start + (1 << 15))
+            new_ids.astype(np.int32, copy=False).take(flat[part], out=items[part], mode="wrap")
+        return Sets(self.offsets - self.offsets[0], items)
 
     def sorted(self) -> Sets:
         """Each set's ids in rising order, as itemsets have them."""

@@ -12,6 +12,7 @@ from miner.kernels.intrinsics import popcount
 from miner.sets import Array, Sets
 
 _TILE_WORDS = 1 << 19  # 4 MB, which stays in the processor's cache
+_SPARE_ROWS = 8
 
 
 class Tile(NamedTuple):
@@ -55,24 +56,40 @@ def count(itemsets: Sets, baskets: Sets) -> Array:
     return count_up_to(itemsets, baskets, np.array([len(baskets)]))[:, 0]
 
 
+@inlined
+def _steps(offsets: Array) -> Array:
+    """At each basket's first item, the basket's bit in its word; elsewhere 0.
+
+    One loop can then run over many baskets' items, and mispredict no basket's end.
+    """
+    steps = np.zeros(offsets[-1] - offsets[0] + 1, np.uint8)
+    for basket in range(len(offsets) - 1):
+        steps[np.uint64(offsets[basket] - offsets[0])] = basket & 63
+    return steps
+
+
 @kernel
 def _bitmaps(set_offsets: Array, set_items: Array, offsets: Array, items: Array) -> Array:
-    # Each item in use gets a row; all others share row 0, which spares a branch.
-    beyond = 0
+    # Each item in use gets a row. The others share the first few, which spares a branch.
+    beyond = np.uint32(0)
     for at in range(set_offsets[0], set_offsets[-1]):
-        beyond = max(beyond, set_items[at] + 1)
-    row_of, rows = np.zeros(beyond + 1, np.uint32), 1
+        beyond = max(beyond, np.uint32(set_items[at] + 1))
+    row_of, rows = np.empty(beyond + 1, np.uint32), _SPARE_ROWS
+    for item in range(len(row_of)):
+        row_of[item] = item & (_SPARE_ROWS - 1)
     for at in range(set_offsets[0], set_offsets[-1]):
-        if row_of[set_items[at]] == 0:
+        if row_of[set_items[at]] < _SPARE_ROWS:
             row_of[set_items[at]] = rows
             rows += 1
     words = (len(offsets) + 62) >> 6
     by_item, column = np.empty((rows, words), np.uint64), np.zeros(rows, np.uint64)
+    flat, steps = items[offsets[0] : offsets[-1]], _steps(offsets)
     for word in range(words):
-        for basket in range(word << 6, min((word + 1) << 6, len(offsets) - 1)):
-            bit = np.uint64(1 << (basket & 63))
-            for at in range(np.uint64(offsets[basket]), np.uint64(offsets[basket + 1])):
-                column[row_of[np.uint32(min(items[at], beyond))]] |= bit
+        first, last = offsets[word << 6], offsets[min((word + 1) << 6, len(offsets) - 1)]
+        bit = np.uint64(0)
+        for at in range(np.uint64(first - offsets[0]), np.uint64(last - offsets[0])):
+            bit = max(bit, np.uint64(steps[at]))
+            column[row_of[min(np.uint32(flat[at]), beyond)]] |= np.uint64(1) << bit
         for row in range(rows):
             by_item[row, word], column[row] = column[row], 0
     bits = np.empty((len(set_offsets) - 1, words), np.uint64)

@@ -104,7 +104,10 @@ def _rank(flat: Array, min_count: int) -> tuple[Array, Array, Array]:
         counts[np.uint32(flat[index])] += 1
     frequent = _frequent(counts, min_count)
     # Counting sort: the library's sort would double the time to compile.
-    places = np.zeros(counts.max() + 2, np.int32)
+    most = 0
+    for item in frequent:
+        most = max(most, counts[item])
+    places = np.zeros(most + 2, np.int32)
     for item in frequent:
         places[counts[item] - 1] += 1
     for count in range(len(places) - 2, -1, -1):

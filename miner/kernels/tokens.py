@@ -16,7 +16,7 @@ _TAB, _LF, _CR, _SPACE, _QUOTE = 9, 10, 13, 32, 34
 _PADDING = b"\n" + bytes(16)  # lets the kernel read a word past any line's end
 _ONES, _HIGHS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
-_LONG = np.uint64(1 << 63)
+_LONG, _LOW_HALF = np.uint64(1 << 63), np.uint64(0xFFFFFFFF)
 
 
 class Tokens(NamedTuple):
@@ -27,6 +27,8 @@ class Tokens(NamedTuple):
     text: Array
     #: For each bad line, the offset of its first byte and the reason.
     bad: Array
+    #: How many LF bytes there are.
+    line_feeds: int
 
 
 def tokenize(data: bytes | bytearray | memoryview, separator: str) -> Tokens:
@@ -41,20 +43,21 @@ def tokenize(data: bytes | bytearray | memoryview, separator: str) -> Tokens:
     # Only the pages that are written to take memory.
     room = len(data) // 2 + 2
     offsets, codes = np.empty(room, np.int64), np.empty(room, np.int32)
-    name_offsets, last_basket = np.empty(room + 1, np.int64), np.empty(room, np.int32)
-    text, bad = np.empty(len(padded) + 8, np.uint8), np.empty((room, 2), np.int64)
-    # Of the baskets, the codes, the names, the bad lines; the cursor; the current line's start.
-    state = np.zeros(6, np.int64)
+    name_offsets, bad = np.empty(room + 1, np.int64), np.empty((room, 2), np.int64)
+    text, state = np.empty(len(padded) + 8, np.uint8), np.zeros(7, np.int64)
     offsets[0] = name_offsets[0] = 0
-    slots = np.zeros((1 << 12, 2), np.uint64)
-    while not _scan(
-        padded, len(data), ord(separator), state, slots,
-        offsets, codes, name_offsets, text, last_basket, bad,
-    ):  # fmt: skip
+    slots = np.zeros((1 << 14, 2), np.uint64)
+    outputs = (offsets, codes, name_offsets, text, bad)
+    while not _scan(padded, len(data), ord(separator), state, slots, *outputs):
         slots = _grown(slots)
-    baskets, items, names, bad_lines = state[:4]
-    sets = Sets(offsets[: baskets + 1], codes[:items])
-    return Tokens(sets, name_offsets[: names + 1], text[: name_offsets[names]], bad[:bad_lines])
+    baskets, items, names, bad_lines, line_feeds = state[:5].tolist()
+    return Tokens(
+        Sets(offsets[: baskets + 1], codes[:items]),
+        name_offsets[: names + 1],
+        text[: name_offsets[names]],
+        bad[:bad_lines],
+        line_feeds - 1,
+    )
 
 
 @inlined
@@ -161,17 +164,13 @@ def _spells(text: Array, begin: int, end: int, data: Array, start: int, stop: in
 @kernel
 def _scan(
     data: Array, size: int, separator: int, state: Array, slots: Array,
-    offsets: Array, codes: Array, name_offsets: Array, text: Array, last_basket: Array, bad: Array,
+    offsets: Array, codes: Array, name_offsets: Array, text: Array, bad: Array,
 ) -> bool:  # fmt: skip
-    """Goes on from `state`. Returns false if it had to stop for want of free slots."""
-    baskets, items, names, bad_lines, at, line = (
-        state[0],
-        state[1],
-        state[2],
-        state[3],
-        state[4],
-        state[5],
-    )
+    """Goes on from `state`. Returns false if it had to stop for want of free slots.
+
+    A slot holds a name's key, and then its code with, in the high half, the last line it was on.
+    """
+    baskets, items, names, bad_lines, line_feeds, at, line = state
     separators, lowest = _ONES * np.uint64(separator), _ONES * np.uint64(_QUOTE + 1)
     while at <= size and 4 * names < len(slots):
         word = load_word(data, at)
@@ -187,39 +186,32 @@ def _scan(
             while data[at] != _LF and data[at] != _CR:
                 at += 1
             bad[bad_lines, 0], bad[bad_lines, 1] = line, fault
-            bad_lines, items, byte = bad_lines + 1, offsets[baskets], _LF
+            bad_lines, items, byte = bad_lines + 1, offsets[baskets], data[at]
         elif stop > start:
             slot = _first_slot(key, slots)
             while slots[slot, 0] != key or key & _LONG:
                 if slots[slot, 0] == 0:
-                    slots[slot, 0], slots[slot, 1], last_basket[names] = key, names, -1
-                    begin = name_offsets[names]
+                    slots[slot, 0], slots[slot, 1], begin = key, names, name_offsets[names]
                     for index in range(stop - start):
                         text[begin + index] = data[start + index]
                     names += 1
                     name_offsets[names] = begin + stop - start
                     break
                 if slots[slot, 0] == key:
-                    known = np.int64(slots[slot, 1])
-                    if _spells(
-                        text, name_offsets[known], name_offsets[known + 1], data, start, stop
-                    ):
+                    known = np.int64(slots[slot, 1] & _LOW_HALF)
+                    begin, end = name_offsets[known], name_offsets[known + 1]
+                    if _spells(text, begin, end, data, start, stop):
                         break
                 slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
-            code = slots[slot, 1]
-            codes[np.uint64(items)] = code
-            items += last_basket[code] != baskets + bad_lines
-            last_basket[code] = baskets + bad_lines
+            entry = slots[slot, 1]
+            codes[np.uint64(items)] = entry & _LOW_HALF
+            slots[slot, 1] = entry & _LOW_HALF | np.uint64(line + 1 << 32)
+            items += slots[slot, 1] != entry
         at += 1
         if (byte == _LF) | (byte == _CR):
-            baskets += items > offsets[baskets]
-            offsets[baskets], line = items, at
-    state[0], state[1], state[2], state[3], state[4], state[5] = (
-        baskets,
-        items,
-        names,
-        bad_lines,
-        at,
-        line,
-    )
+            baskets += items > offsets[np.uint64(baskets)]
+            offsets[np.uint64(baskets)], line = items, at
+            line_feeds += byte == _LF
+    for index, value in enumerate((baskets, items, names, bad_lines, line_feeds, at, line)):
+        state[index] = value
     return at > size

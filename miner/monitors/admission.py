@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
+from miner import parallel
 from miner.kernels import bitmaps, eclat, lookup
 from miner.kernels.bitmaps import Tile
 from miner.monitors.base import Monitor
@@ -14,6 +17,7 @@ from miner.monitors.records import Records
 from miner.sets import Array, Sets
 
 NO_CUTS = np.empty(0, np.int64)
+_SHORTEST_AHEAD, _MOST_AHEAD = 2000, 1_000_000  # baskets, mined on other cores
 
 
 class BlockMonitor(Monitor):
@@ -48,18 +52,39 @@ class BlockMonitor(Monitor):
         self.state["next_id"] += count
         return self.state["next_id"] - count
 
-    def block_start(self) -> int:
-        """The position before the open block."""
-        return max(self.blocks.start(self.t), self.state["start"])
+    def block_start(self, t: int) -> int:
+        """The position before the block that is open at `t`."""
+        return max(self.blocks.start(t), self.state["start"])
 
-    def next_stop(self, end: int) -> int:
-        return min(end, self.blocks.start(self.t) + self.blocks.length)
+    def mined_blocks(self, end: int) -> Iterator[tuple[int, eclat.Mined]]:
+        """For each block up to `end`, the open one included: where it stops, and what passes θ."""
+        length, least = self.blocks.length, self.blocks.allowance + 1
+        stops = [*range(self.blocks.start(self.t) + length, end, length), end]
+        starts = [self.block_start(t) for t in (self.t, *stops[:-1])]
+        spans = [(start, stop, least) for start, stop in zip(starts, stops, strict=True)]
+        return zip(stops, self._mine_each(spans), strict=True)
 
-    def admit(self, stop: int) -> None:
-        """Admits from the open block, which reaches to `stop` by now."""
-        start, budget = self.block_start(), self.settings.max_itemsets
-        baskets = self.lane.read(start, stop)
-        mined = eclat.mine(baskets, self.blocks.allowance + 1, self.settings.max_size, budget)
+    def mined_windows(self, ends: list[int]) -> Iterator[eclat.Mined]:
+        lane, threshold = self.lane, self.settings.threshold
+        return self._mine_each([(int(lane.before(t)), t, threshold(lane.size(t))) for t in ends])
+
+    def mine_window(self, t: int) -> eclat.Mined:
+        return next(self.mined_windows([t]))
+
+    def _mine_each(self, spans: list[tuple[int, int, int]]) -> Iterator[eclat.Mined]:
+        """Mines each `(after, end, least count)`, on other cores where that pays."""
+        limits = self.settings.max_size, self.settings.max_itemsets
+        longest = max((end - after for after, end, _ in spans), default=0)
+        ahead = min(len(spans) - 1, _MOST_AHEAD // longest) if longest > _SHORTEST_AHEAD else 0
+        tasks = (
+            partial(eclat.mine, self.lane.read(after, end), least, *limits)
+            for after, end, least in spans
+        )
+        return parallel.in_order(tasks, ahead)
+
+    def admit(self, mined: eclat.Mined) -> None:
+        """Admits what has passed θ in the open block."""
+        start, budget = self.block_start(self.t), self.settings.max_itemsets
         self.add_records(mined.itemsets, start)
         if len(self.records) > budget:
             passed = lookup.find(self.records.itemsets, mined.itemsets) >= 0
@@ -84,9 +109,8 @@ class BlockMonitor(Monitor):
         return counts
 
     def advance(self, end: int) -> None:
-        while self.t < end:
-            stop = self.next_stop(end)
-            self.admit(stop)
+        for stop, mined in self.mined_blocks(end) if end > self.t else ():
+            self.admit(mined)
             self.take_in(stop)
             self.close_full_block()
 
@@ -161,8 +185,3 @@ class BlockMonitor(Monitor):
         """Larger patterns may lack a record, for the budget's sake, in the window at `t`."""
         cut = self.state["cut"]
         return cut[0] if cut and cut[1] > self.lane.before(t) else None
-
-    def mine_window(self, t: int) -> eclat.Mined:
-        settings, baskets = self.settings, self.lane.read(int(self.lane.before(t)), t)
-        threshold = settings.threshold(self.lane.size(t))
-        return eclat.mine(baskets, threshold, settings.max_size, settings.max_itemsets)

@@ -9,8 +9,9 @@ from typing import Any
 
 from miner.settings import Settings
 
-_ALLOWANCE = 25  # chance then admits few patterns, and a block still fits the processor's cache
+ALLOWANCE = 25  # chance then admits few patterns, and a block still fits the processor's cache
 _SHORTEST = 4096  # a shorter block costs more in calls than in counting
+_ROOMY = 16_384
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,10 @@ class Blocks:
         if not support:  # a bare count over a window of unknown size
             return Blocks(settings.block or _SHORTEST, 0, Fraction(1), Fraction(0), False)
         error = settings.error or support / 2
-        length = settings.block or max(ceil(_ALLOWANCE / error), _SHORTEST)
+        length = max(ceil(ALLOWANCE / error), _SHORTEST)
+        if window and not settings.approximate:  # which keeps its open block and little else
+            length = max(length, min(window // 2, _ROOMY))
+        length = settings.block or length
         allowance = floor(error * length)
         if window:
             if not settings.block and length > window // 2:

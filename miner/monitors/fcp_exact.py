@@ -3,7 +3,8 @@
 What the records' bounds leave open is settled from the kept baskets. Leaving baskets are
 subtracted, which settles a head segment that straddles the window's start. A record that began
 within the window is counted again from the window's start once it may be frequent. So a commit
-costs what arrived. Only where the records cannot vouch for the answer is the window mined.
+costs what arrived. The window is mined only where the records cannot vouch for the answer,
+or would cost more than that.
 """
 
 from __future__ import annotations
@@ -14,12 +15,14 @@ import numpy as np
 
 from miner.kernels import bitmaps, lookup
 from miner.monitors.base import Outcome
+from miner.monitors.blocks import ALLOWANCE
 from miner.monitors.fcp import FROM_RECORDS, FROM_WINDOW, Fcp
 from miner.monitors.snapshots import SnapshotLog
 from miner.sets import Array
 from miner.store.kept import Need
 
 _MOST_CELLS = 2_000_000  # records times snapshots, counted in one step
+_MANY_RECORDS = 3000
 
 
 class ExactFcp(Fcp):
@@ -33,43 +36,59 @@ class ExactFcp(Fcp):
     def retention(self) -> Need:
         return self.lane.need_windows(2)
 
-    def block_start(self) -> int:
+    def block_start(self, t: int) -> int:
         """What has left the window no longer matters, and may not be kept."""
-        return max(super().block_start(), int(self.lane.before(self.t)))
+        return max(super().block_start(t), int(self.lane.before(t)))
 
     def take_snapshots(self) -> None:
         """`advance` takes them on its way."""
 
     def advance(self, end: int) -> None:
         self.plan_cuts(end)
-        if self.blocks.worthwhile:
-            vouched = self._advance_by_blocks(end, self.lane.due)
-        else:
-            for t in self.lane.due.tolist():
-                self._snapshot_by_mining(t)
-            self.restart(end)
-            vouched = False
+        lane, due, by_blocks = self.lane, self.lane.due, self.blocks.worthwhile
+        if not by_blocks or self._skipping_pays(end):
+            self._snapshot_by_mining(due.tolist())
+            due, by_blocks = due[:0], by_blocks and len(self.records) < _MANY_RECORDS
+            self.restart(int(lane.before(end)) if by_blocks else end)
+        elif self.state["start"] > lane.before(self.t):  # the last commit passed blocks by
+            self.restart(int(lane.before(self.t)))
+        vouched = by_blocks and self._advance_by_blocks(end, due)
         self._outcome = Outcome(FROM_RECORDS) if vouched else self._settle_by_mining()
+
+    def _skipping_pays(self, end: int) -> bool:
+        """Whether to pass over the baskets that will have left the window by `end`.
+
+        Their snapshots are then mined one by one. That is the cheaper way if those windows hardly
+        overlap; or if they overlap a few times, and θ is so low that records would abound.
+        """
+        if self.lane.before(end) <= self.t:
+            return False
+        costly = len(self.records) >= _MANY_RECORDS or self.blocks.allowance < ALLOWANCE
+        return bool(self.lane.size(self.lane.due).sum() <= (5 if costly else 1.5) * (end - self.t))
 
     def _advance_by_blocks(self, end: int, due: Array) -> bool:
         """Returns whether the records vouch for the answer at `end`."""
-        while True:
-            start, stop = self.t, self.next_stop(end)
-            reached = int(due.searchsorted(stop, "right"))
-            if reached > (most := 1 + _MOST_CELLS // (len(self.records) + 1000)):
-                reached, stop = most, int(due[most - 1])
+        for stop, mined in self.mined_blocks(end):
+            start, reached = self.t, int(due.searchsorted(stop, "right"))
+            self.admit(mined)
             snapshots, due = due[:reached], due[reached:]
-            self.admit(stop)
-            cuts = np.append(snapshots, end) if stop == end else snapshots
-            if len(cuts):
-                counts, frequent, vouched = self._take_in_and_settle(stop, cuts)
-                self._snapshot(snapshots, counts, frequent, vouched[:reached])
-            else:
-                self.take_in(stop)
+            while len(snapshots) > (most := 1 + _MOST_CELLS // (len(self.records) + 1000)):
+                self._step(int(snapshots[most - 1]), snapshots[:most], settle=False)
+                snapshots = snapshots[most:]
+            vouched = self._step(stop, snapshots, settle=stop == end)
             if stop > start:
                 self.close_full_block()
-            if stop == end:
-                return bool(vouched[-1])
+        return vouched
+
+    def _step(self, stop: int, snapshots: Array, *, settle: bool) -> bool:
+        """Takes in part of a block. Returns whether the records, if settled, vouch at its end."""
+        cuts = np.append(snapshots, stop) if settle else snapshots
+        if not len(cuts):
+            self.take_in(stop)
+            return False
+        counts, frequent, vouched = self._take_in_and_settle(stop, cuts)
+        self._snapshot(snapshots, counts, frequent, vouched[: len(snapshots)])
+        return bool(vouched[-1])
 
     def _take_in_and_settle(self, stop: int, cuts: Array) -> tuple[Array, Array, Array]:
         """The counts at each cut, which are frequent, and the cuts at which that is the answer."""
@@ -99,19 +118,15 @@ class ExactFcp(Fcp):
         return counts
 
     def _snapshot(self, due: Array, counts: Array, frequent: Array, vouched: Array) -> None:
-        itemsets = self.records.itemsets
-        if len(due) and vouched.all():
-            self._log.add(due, itemsets, counts[:, : len(due)], frequent[:, : len(due)])
-            return
-        for column, t in enumerate(due.tolist()):
-            if vouched[column]:
-                self._log.add(due[[column]], itemsets, counts[:, [column]], frequent[:, [column]])
-            else:
-                self._snapshot_by_mining(t)
+        if len(columns := np.flatnonzero(vouched)):
+            itemsets = self.records.itemsets
+            self._log.add(due[columns], itemsets, counts[:, columns], frequent[:, columns])
+        if len(columns) < len(due):
+            self._snapshot_by_mining(due[~vouched].tolist())
 
-    def _snapshot_by_mining(self, t: int) -> None:
-        itemsets, counts, complete = self.mine_window(t)
-        self._log.add(np.array([t]), itemsets, counts[:, None], counts[:, None] > 0, complete)
+    def _snapshot_by_mining(self, due: list[int]) -> None:
+        for t, mined in zip(due, self.mined_windows(due), strict=True):
+            self._log.add_mined(t, mined)
 
     def _settle_by_mining(self) -> Outcome:
         """Mines the window, and gives each itemset of the answer a settled record."""
@@ -121,7 +136,7 @@ class ExactFcp(Fcp):
         mask = (records.since > before) & (lookup.find(records.itemsets, mined.itemsets) >= 0)
         if mask.any():
             self._count_again(mask, np.array([self.t]))
-            open_block = self.lane.read(self.block_start(), self.t)
+            open_block = self.lane.read(self.block_start(self.t), self.t)
             records.in_block[mask] = bitmaps.count(records.itemsets.take(mask), open_block)
         return Outcome(FROM_WINDOW, mined.complete_to_size)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from miner import arrow
 from miner.kernels import lookup
+from miner.kernels.eclat import Mined
 from miner.monitors.base import Monitor
 from miner.sets import Array, Sets
 from miner.store import schema
@@ -28,20 +29,25 @@ class SnapshotLog:
         self._lengths: list[Array] = []
         self._complete: list[int] = []
 
-    def add(
-        self, t: Array, itemsets: Sets, counts: Array, frequent: Array, complete: int | None = None
-    ) -> None:
+    def add(self, t: Array, itemsets: Sets, counts: Array, frequent: Array) -> None:
         """Notes a snapshot at each of `t`; `counts` and `frequent` have a column for each."""
         used = np.flatnonzero(frequent.any(axis=1))
         frequent = frequent[used].T
-        rows = np.nonzero(frequent)[1]
-        self._rows.append(rows + self._listed)
-        self._counts.append(counts[used].T[frequent])
-        self._itemsets.append(itemsets.take(used))
-        self._t.append(t)
+        self._complete += [-1] * len(t)
         self._lengths.append(frequent.sum(axis=1))
-        self._complete += [-1 if complete is None else complete] * len(t)
-        self._listed += frequent.shape[1]
+        self._note(t, itemsets.take(used), np.nonzero(frequent)[1], counts[used].T[frequent])
+
+    def add_mined(self, t: int, mined: Mined) -> None:
+        self._complete.append(-1 if mined.complete_to_size is None else mined.complete_to_size)
+        self._lengths.append(np.array([len(mined.counts)]))
+        self._note(np.array([t]), mined.itemsets, np.arange(len(mined.counts)), mined.counts)
+
+    def _note(self, t: Array, itemsets: Sets, rows: Array, counts: Array) -> None:
+        self._t.append(t)
+        self._itemsets.append(itemsets)
+        self._rows.append(rows + self._listed)
+        self._counts.append(counts)
+        self._listed += len(itemsets)
         self._entries += len(rows)
         if self._entries > _MOST_ENTRIES:
             self.write()

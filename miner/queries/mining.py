@@ -1,0 +1,126 @@
+"""Answers that are mined from baskets. The kernels are loaded only when one is needed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from miner.errors import MinerError
+from miner.queries.answer import Answer, holding
+from miner.queries.question import Question
+from miner.sets import Array, Sets
+from miner.settings import Settings
+from miner.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Baskets:
+    sets: Sets
+    vocabulary: Vocabulary
+
+    def __len__(self) -> int:
+        return len(self.sets)
+
+    def ids(self, names: Sequence[str]) -> list[int]:
+        """-1 stands for an item that no basket has."""
+        return [self.vocabulary.ids.get(name, -1) for name in names]
+
+    @cached_property
+    def shares(self) -> Array:
+        """Each item's support."""
+        return np.bincount(self.sets.flat) / max(len(self), 1)
+
+    def around(self, names: Sequence[str]) -> Sets:
+        """The baskets that hold all of these items, without them."""
+        if not names:
+            return self.sets
+        inside = self.sets.take(holding(self.sets, self.ids(names)))
+        return inside.keep_items(~np.isin(inside.flat, self.ids(names)))
+
+    def answer(self, itemsets: Sets, counts: Array, threshold: int) -> Answer:
+        names = self.vocabulary.names
+        return Answer.counted(itemsets, counts, names, self.shares, len(self), threshold)
+
+
+def mine(baskets: Baskets, question: Question, bar: Settings) -> Answer:
+    """The frequent itemsets that hold the items of `--with`; or the closed or maximal ones."""
+    threshold = bar.threshold(len(baskets))
+    if question.condensed:
+        return _condensed(baskets, question, threshold, bar.max_itemsets)
+    around = baskets.around(question.with_)
+    others, counts, complete = beside(around, len(question.with_), threshold, bar)
+    itemsets = joined(others, baskets.ids(question.with_))
+    return replace(baskets.answer(itemsets, counts, threshold), complete_to_size=complete)
+
+
+def beside(
+    around: Sets, held: int, threshold: int, bar: Settings
+) -> tuple[Sets, Array, int | None]:
+    """What is frequent beside `held` items that were taken out of these baskets.
+
+    Returns the itemsets, their counts and `complete_to_size`. Sizes include the held items, so
+    the empty set is among the itemsets if there are any such.
+    """
+    from miner.kernels import eclat
+
+    room = None if bar.max_size is None else bar.max_size - held
+    if len(around) < threshold or (room or 0) < 0:
+        return Sets.of(), np.empty(0, np.int64), None
+    searched = Sets.of() if room == 0 else around
+    itemsets, counts, complete = eclat.mine(searched, threshold, room, bar.max_itemsets)
+    if held:
+        itemsets, counts = Sets.concat([Sets.of([[]]), itemsets]), np.append(len(around), counts)
+    return itemsets, counts, None if complete is None else complete + held
+
+
+def joined(itemsets: Sets, items: Sequence[int]) -> Sets:
+    """Each itemset with these items too, in no order."""
+    starts = np.repeat(itemsets.offsets[:-1] - itemsets.offsets[0], len(items))
+    flat = np.insert(itemsets.flat, starts, np.tile(np.array(items, np.int32), len(itemsets)))
+    return Sets.from_sizes(itemsets.sizes + len(items), flat)
+
+
+def _condensed(baskets: Baskets, question: Question, threshold: int, budget: int) -> Answer:
+    from miner.kernels import closed
+
+    sets = baskets.sets
+    if question.with_:
+        sets = sets.take(holding(sets, baskets.ids(question.with_)))
+    found = (closed.maximal if question.maximal else closed.closed)(sets, threshold, budget)
+    if found is None:
+        raise MinerError(
+            f"the maximal itemsets pass the budget of {budget:,}; raise --min-support or "
+            "--max-itemsets"
+        )
+    answer = baskets.answer(found.itemsets, found.counts, threshold)
+    if found.min_count > threshold:
+        return replace(answer, complete_from_count=found.min_count)
+    return answer
+
+
+def highest_count(baskets: Baskets, question: Question) -> int | None:
+    """The most baskets that any itemset of the wanted items and sizes is in.
+
+    None if finding out would pass the budget.
+    """
+    around, size = baskets.around(question.with_), question.min_size - len(question.with_)
+    if size <= 0:
+        return len(around)
+    around = around.take(around.sizes >= size) if size > 1 else around
+    # No itemset is more frequent than its rarest item.
+    threshold = int(np.sort(np.bincount(around.flat, minlength=size))[-size])
+    if size == 1 or threshold <= 1:
+        return threshold
+    from miner.kernels import eclat
+
+    while threshold > 1:
+        itemsets, counts, complete = eclat.mine(around, threshold, size, Settings.max_itemsets)
+        if complete is not None:
+            return None
+        if (itemsets.sizes == size).any():
+            return int(counts[itemsets.sizes == size].max())
+        threshold = threshold * 2 // 3
+    return 1

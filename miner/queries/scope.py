@@ -1,0 +1,218 @@
+"""Which baskets a question is about, and whether the store has kept them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import sqlalchemy
+
+from miner import arrow, periods
+from miner.errors import UsageError
+from miner.periods import Calendar, Duration
+from miner.queries.mining import Baskets
+from miner.queries.question import Question
+from miner.settings import Settings
+from miner.store import items, schema, statements
+from miner.store.database import Database
+from miner.store.stream import Stream
+from miner.vocabulary import Vocabulary
+
+
+class Span(NamedTuple):
+    """The baskets with `after < t <= end` and `since <= instant < until`; None is no limit."""
+
+    after: int
+    end: int
+    since: int | None = None
+    until: int | None = None
+
+
+class Scope:
+    def __init__(self, db: Database, question: Question) -> None:
+        self.db, self.stream = db, Stream.load(db)
+        self.monitor = _monitor(db, question.monitor)
+        self.settings = Settings.parse(json.loads(self.monitor.settings))
+        predict = self.items([question.predict])[0] if question.predict else None
+        #: The question, with labels and attributes spelled as the store has them.
+        self.question = replace(
+            question,
+            with_=tuple(sorted(set(self.items(question.with_)))),
+            predict=predict,
+            for_={self._attribute(column): v for column, v in question.for_.items()},
+            by=None if question.by is None else self._attribute(question.by),
+        )
+        own = self.settings
+        if own.method == "maxfreq" and question.last:  # plain frequency, by the default bar
+            own = Settings()
+        self.bar = self.question.bar(own)
+        self.length = question.last or self.settings.window
+        #: Whether these are the baskets of the monitor's stored answer.
+        self.own = not (question.at or question.last or question.for_ or self.question.by)
+        #: Whether each itemset has a window of its own.
+        self.windowless = self.settings.method == "maxfreq" and not question.last
+
+    def items(self, given: Sequence[str]) -> list[str]:
+        """Item names, where a label may stand for one."""
+        names = []
+        for text in given:
+            known = [row.item for row in self.db.rows("queries/item_named", text=text)]
+            if len(known) > 1:
+                raise UsageError(f"{text!r} is the label of {', '.join(known)}; name one of them")
+            names.append(known[0] if known else text)
+        return names
+
+    def _attribute(self, column: str) -> str:
+        kept = [row.name for row in self.db.rows("queries/attributes")]
+        for name in (*kept, *self.stream.inputs.get("attribute", ())):
+            if name.casefold() == column.casefold():
+                return name
+        has = f"they have {', '.join(kept)}" if kept else "keep one with `ingest --attribute COL`"
+        raise UsageError(f"the baskets have no attribute {column}; {has}")
+
+    @cached_property
+    def point(self) -> Span:
+        """The whole stream, as far as `--at`."""
+        at, stream = self.question.at, self.stream
+        if isinstance(at, date):
+            self._need_time("--at")
+            if isinstance(at, datetime):
+                return Span(0, stream.t, None, periods.to_instant(at, stream.timezone) + 1)
+            midnight = datetime.combine(at + timedelta(days=1), time())
+            return Span(0, stream.t, None, periods.to_instant(midnight, stream.timezone))
+        if at and at > stream.t:
+            raise UsageError(f"--at {at} is past the newest basket, number {stream.t}")
+        return Span(0, at or stream.t)
+
+    @cached_property
+    def span(self) -> Span | None:
+        """The question's baskets; None if they are not all kept."""
+        span = self.ending(self.point, self.length, "--last")
+        if span and self.monitor.partial and not (self.question.at or self.question.last):
+            span = self._as_far_as_given(span)
+        return span if span and self.covers(span) and not self.windowless else None
+
+    def _as_far_as_given(self, span: Span) -> Span:
+        """A partial monitor's window begins with the first basket that it was given."""
+        lane = json.loads(self.monitor.state)["lane"]
+        if span.since is None:
+            return span._replace(after=max(span.after, lane["origin"]))
+        return span._replace(since=max(span.since, lane["known_since"]))
+
+    def ending(self, point: Span, length: int | Duration | None, option: str) -> Span | None:
+        """The last `length` of the stream up to a point; None if its end is no longer known."""
+        if length is None or not self.stream.t:
+            return point
+        newest = self.stream.newest
+        if isinstance(length, int) and point.until is None:
+            return Span(max(point.end - length, 0), point.end)
+        self._need_time(option)
+        if point != Span(0, self.stream.t):
+            last = self.db.rows("queries/last_basket", end=point.end, until=point.until)[0]
+            if last.t is None:
+                return None if self.stream.kept_after else Span(0, 0)
+            if isinstance(length, int):
+                return Span(max(last.t - length, 0), last.t)
+            newest = last.instant
+        if newest is None or isinstance(length, int):
+            return Span(0, 0)
+        return self.periods_to(newest, length, point)
+
+    def periods_to(self, newest: int, length: Duration, point: Span) -> Span:
+        """Whole periods: the one that holds the instant `newest`, and those before it."""
+        period = self.settings.period
+        if period is None or not length.periods_of(period):
+            period = length.default_period()
+        calendar = Calendar(period, self.stream.timezone)
+        number = calendar.number(newest)
+        since = calendar.start(number - (length.periods_of(period) or 1) + 1)
+        until = calendar.start(number + 1)
+        return Span(0, point.end, since, min(until, point.until or until))
+
+    def _need_time(self, option: str) -> None:
+        if self.stream.newest is None:
+            raise UsageError(f"this store's baskets have no time; give {option} a number")
+
+    def covers(self, span: Span) -> bool:
+        since = self.stream.kept_since
+        by_time = span.since is not None and (since is None or span.since >= since)
+        return by_time or span.after >= self.stream.kept_after
+
+    def kept_span(self, what: str = "that") -> Span:
+        """The question's baskets, or a refusal that says `what` needs them."""
+        if self.windowless:
+            raise UsageError(
+                f"{what} needs one window, and under maxfreq each itemset has its own; give "
+                "--last SPAN, or another --monitor"
+            )
+        if self.span is None:
+            raise self.not_kept(what)
+        return self.span
+
+    def not_kept(self, what: str) -> UsageError:
+        stream = self.stream
+        start = f"number {stream.kept_after + 1:,}"
+        if stream.kept_since is not None:
+            start += f", or {self.local(stream.kept_since):%Y-%m-%d %H:%M}"
+        kept = f"those from {start} on" if stream.kept_after < stream.t else "none in full"
+        return UsageError(
+            f"{what} needs baskets that are not kept: the store has {kept}; from now on, keep "
+            "more with `miner ingest --keep SPAN`"
+        )
+
+    def local(self, instant: int) -> datetime:
+        return periods.to_local(instant, self.stream.timezone)
+
+    def query(self, name: str, span: Span, **parameters: Any) -> pa.Table:
+        """Runs a statement that reads the table `span`: those baskets, sliced by `--for`."""
+        chosen = statements.source("queries/span")
+        for index, (column, wanted) in enumerate(self.question.for_.items()):
+            chosen += f" AND list_contains(:wanted{index}, attributes[:column{index}])"
+            parameters |= {f"column{index}": column, f"wanted{index}": wanted}
+        text = sqlalchemy.text(f"WITH span AS ({chosen}) {statements.source(name)}")
+        return self.db.arrow(text, **span._asdict(), **parameters)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return items.load(self.db)
+
+    def groups(self, span: Span) -> Iterator[tuple[str | None, Baskets]]:
+        """The baskets of each value of `--by`, the largest group first; or all as one group."""
+        if self.question.by is None:
+            rows = self.query("queries/baskets", span)
+            yield None, Baskets(arrow.to_sets(rows["item_ids"]), self.vocabulary)
+            return
+        rows = self.query("queries/baskets_by", span, column=self.question.by)
+        sets = arrow.to_sets(rows["item_ids"])
+        coded = rows["value"].combine_chunks().dictionary_encode(null_encoding="encode")
+        codes, names = arrow.to_numpy(coded.indices), coded.dictionary.to_pylist()
+        sizes = np.bincount(codes).tolist()
+        members = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes, dtype=int))
+        for code in sorted(range(len(names)), key=lambda code: (-sizes[code], names[code] or "")):
+            yield names[code], Baskets(sets.take(members[code]), self.vocabulary)
+
+    def labels(self, table: pa.Table) -> dict[str, str]:
+        """The labels of the items in a table's lists."""
+        lists = [column for column in table.columns if pa.types.is_list(column.type)]
+        names = [chunk.flatten() for column in lists for chunk in column.chunks]
+        named = pa.table({"item": pa.chunked_array(names, pa.string())})
+        return dict(map(tuple, self.db.rows("queries/labels", named=named)))
+
+
+def _monitor(db: Database, name: str | None) -> Any:
+    monitors = {row.name: row for row in db.rows(schema.monitors.select().order_by("id"))}
+    if not monitors:
+        raise UsageError(f"{db.path} has no monitor; add one with `miner monitor add`")
+    if name is None and len(monitors) == 1:
+        return next(iter(monitors.values()))
+    if (name := name or "main") not in monitors:
+        raise UsageError(
+            f"there is no monitor `{name}`; give --monitor one of {', '.join(monitors)}"
+        )
+    return monitors[name]

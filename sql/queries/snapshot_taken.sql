@@ -1,0 +1,6 @@
+-- One row for a monitor's snapshot at a position or of a period, if it has one.
+SELECT t, n, period, complete_to_size
+FROM _snapshots
+WHERE monitor = :monitor AND (t = :t OR period = :period)
+ORDER BY t DESC
+LIMIT 1;

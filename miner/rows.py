@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import TYPE_CHECKING, Any, overload
 
 from miner import display
@@ -25,6 +26,14 @@ class Rows:
     labels: Mapping[str, str] = field(default_factory=dict)
     #: False if the budget cut the answer that these rows come from.
     complete: bool = True
+
+    def __post_init__(self) -> None:
+        """A column that repeats an earlier one's name gets a number, or a row would lose it."""
+        names: list[str] = []
+        for name in self.table.column_names:
+            choices = (f"{name}_{number}" if number else name for number in count())
+            names.append(next(choice for choice in choices if choice not in names))
+        object.__setattr__(self, "table", self.table.rename_columns(names))
 
     def __len__(self) -> int:
         return len(self.table)
@@ -62,9 +71,9 @@ class Rows:
         """The columns worth a reader's eye: bounds that only repeat the count are not."""
         names = self.table.column_names
         bounds = ["count_low", "count_high"]
-        if all(names.count(name) == 1 for name in ("count", *bounds)):
-            count, *others = self.table.select(["count", *bounds]).columns
-            if all(one.equals(count) or one.null_count == len(self) for one in others):
+        if {"count", *bounds} <= set(names):
+            counts, *others = self.table.select(["count", *bounds]).columns
+            if all(one.equals(counts) or one.null_count == len(self) for one in others):
                 return [name for name in names if name not in bounds]
         return names
 

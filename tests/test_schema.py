@@ -1,0 +1,43 @@
+"""The migrations give the declared schema, and any DuckDB client can read the result."""
+
+import duckdb
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+import miner
+from miner.store import schema
+from miner.store.database import Database
+
+PROMISED = {
+    "frequent_itemsets": "monitor items size count count_low count_high support n complete_to_size",
+    "itemset_snapshots": "monitor items size count count_low count_high support n t period",
+    "association_rules": "monitor antecedent consequent count confidence lift leverage conviction",
+    "fcp_records": "monitor items t_s f t_e c_d state",
+    "fcp_rqueue": "monitor items ct ac cause",
+    "ats_records": "monitor items t_s f sum",
+    "borders": "monitor items kind p x y",
+    "baskets": "t items id time attributes",
+    "loads": "source baskets dropped",
+    "monitors": "name window_size complete_to_size",
+}
+
+
+def test_migrations_give_the_declared_schema(db):
+    with Database(db) as opened:
+        assert (
+            compare_metadata(MigrationContext.configure(opened.connection), schema.metadata) == []
+        )
+
+
+def test_a_stock_client_reads_the_views(db):
+    with miner.open(db, snapshot_every=2) as store:
+        store.ingest([["b", "a"], ["a"]])
+    with duckdb.connect(db, read_only=True, config={"autoload_known_extensions": False}) as client:
+        for view, columns in PROMISED.items():
+            assert set(columns.split()) <= set(client.table(view).to_arrow_table().column_names)
+        assert client.sql("select items from baskets order by t").fetchall() == [
+            (["a", "b"],),
+            (["a"],),
+        ]
+        tags = client.sql("select tags from duckdb_databases() where not internal").fetchall()
+        assert tags[0][0]["storage_version"].startswith("v1.0.0")

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
+import logging
 import re
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from miner import values
@@ -14,6 +17,8 @@ from miner.settings import Settings, as_flags
 
 if TYPE_CHECKING:
     from miner.engine import Engine
+    from miner.reader import Reader
+    from miner.rows import Rows
 
 MAIN = "main"
 
@@ -56,16 +61,37 @@ def _adding(engine: Engine, name: str, options: Mapping[str, Any]) -> str:
     return f"run `miner monitor add {shlex.quote(str(engine.db.path))} {name} {as_flags(options)}`"
 
 
-def add(engine: Engine, name: str, options: Mapping[str, Any]) -> None:
-    """Adding the same monitor again changes nothing."""
+def checked(name: str, options: Mapping[str, Any]) -> Settings:
     if not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise UsageError(f"a monitor's name is letters, digits, `_`, `.` and `-`, not {name!r}")
-    settings = Settings.parse(options)
+    return Settings.parse(options)
+
+
+def add(engine: Engine, name: str, options: Mapping[str, Any]) -> None:
+    """Adding the same monitor again changes nothing."""
+    settings = checked(name, options)
     same = [monitor for monitor in engine.monitors if monitor.name == name]
     if not same:
         engine.add_monitor(name, settings)
+        if engine.monitors[-1].lane.partial:
+            logging.getLogger("miner").info(
+                f"The store no longer keeps every basket that `{name}` would cover; it starts "
+                "from those that are kept."
+            )
     elif same[0].settings != settings:
         raise UsageError(f"monitor `{name}` exists with other settings; choose another name")
+
+
+def listed(store: Reader) -> Rows:
+    """Each monitor, with its options as they would be typed."""
+    from miner import arrow
+    from miner.store import statements
+
+    rows = store.sql(statements.source("queries/monitors"))
+    options = [json.loads(text) for text in rows.table["options"].to_pylist()]
+    typed = arrow.strings([as_flags(one | {"method": None}) for one in options])
+    column = rows.table.column_names.index("options")
+    return replace(rows, table=rows.table.set_column(column, "options", typed))
 
 
 def drop(engine: Engine, name: str, *, force: bool) -> None:

@@ -82,6 +82,8 @@ class Settings:
                 raise UsageError(f"{flag(name)} does not apply to --method {method}; leave it out")
         if method == "maxfreq":
             given["window"] = None
+        if given.get("watch"):
+            given.setdefault("min_support", Fraction(0))
         if isinstance(given.get("window"), Duration):
             given.setdefault("period", given["window"].default_period())
         settings = Settings(**given)
@@ -107,8 +109,15 @@ class Settings:
             raise UsageError(f"--snapshot-every takes whole periods here, such as {period}")
 
     def _check_threshold(self) -> None:
-        if not self.min_support and (self.min_count == 1 or self.approximate):
-            raise UsageError("--min-support must be above 0, unless --min-count sets the bar")
+        exact_fcp = self.method == "fcp" and not self.approximate
+        if not (self.min_support or self.watch or (exact_fcp and self.min_count > 1)):
+            unless = ", unless --min-count sets the bar" if exact_fcp else ""
+            raise UsageError(f"--min-support must be above 0{unless}")
+        if self.watch and self.max_size:
+            raise UsageError("--max-size does not apply with --watch; leave it out")
+        finest = max(self.min_support.denominator, (self.error or 1).denominator)
+        if self.method != "fcp" and finest > 10**20:  # times a count, it must fit SQL's 128 bits
+            raise UsageError(f"--method {self.method} takes shares of at most 20 decimal places")
         if self.error is not None and not 0 < self.error <= self.min_support:
             raise UsageError("--error must be above 0 and at most --min-support")
 

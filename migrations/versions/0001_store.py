@@ -131,6 +131,41 @@ def upgrade() -> None:
         ac=sa.BigInteger,
         cause=sa.SmallInteger,
     )
+    _create(
+        "_ats_records",
+        monitor=sa.Integer,
+        id=sa.BigInteger,
+        item_ids=sa.ARRAY(sa.Integer),
+        t_s=sa.BigInteger,
+        f=sa.BigInteger,
+        mean=sa.BigInteger,
+        rest=sa.BigInteger,
+        expires=sa.BigInteger,
+    )
+    _create(
+        "_sw_records",
+        monitor=sa.Integer,
+        id=sa.BigInteger,
+        item_ids=sa.ARRAY(sa.Integer),
+        since=sa.BigInteger,
+        in_window=sa.BigInteger,
+        in_block=sa.BigInteger,
+        credit=sa.BigInteger,
+        capped_at=sa.BigInteger,
+        missed=sa.BigInteger,
+    )
+    _create(
+        "_targets",
+        monitor=sa.Integer,
+        id=sa.BigInteger,
+        items=sa.ARRAY(sa.String),
+        item_ids=sa.ARRAY(sa.Integer),
+        absent=sa.Boolean,
+        at_settled=sa.BigInteger,
+        at_horizon=sa.BigInteger,
+        at_t=sa.BigInteger,
+    )
+    _create("_borders", monitor=sa.Integer, target=sa.BigInteger, p=sa.BigInteger, before=sa.BigInteger)
     op.execute(
         "INSERT INTO _stream (t, set_aside, kept_after, inputs, items_in_use) "
         "VALUES (0, 0, 0, '{}', 0)"

@@ -9,7 +9,14 @@ if TYPE_CHECKING:
     from miner.monitors.base import Monitor
     from miner.settings import Settings
 
-_CLASSES = {("fcp", False): "fcp_exact.ExactFcp", ("fcp", True): "fcp_approximate.ApproximateFcp"}
+_CLASSES = {
+    ("fcp", False): "fcp_exact.ExactFcp",
+    ("fcp", True): "fcp_approximate.ApproximateFcp",
+    ("fcp-published", False): "fcp_published.PublishedFcp",
+    ("ats", False): "ats.Ats",
+    ("sw", False): "sw.SlidingWindow",
+    ("maxfreq", False): "maxfreq.MaxFrequency",
+}
 
 
 def class_of(settings: Settings) -> type[Monitor]:

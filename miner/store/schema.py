@@ -158,3 +158,46 @@ fcp_rqueue = _table(
     ac=BigInteger,
     cause=SmallInteger,
 )
+
+# The average time stamp is `mean + rest / f`; the paper's `sum` would not fit 64 bits.
+ats_records = _table(
+    "_ats_records",
+    monitor=Integer,
+    id=BigInteger,
+    item_ids=ARRAY(Integer),
+    t_s=BigInteger,
+    f=BigInteger,
+    mean=BigInteger,
+    rest=BigInteger,
+    expires=BigInteger,  # the record is dead once the window starts after this position
+)
+
+# The columns are described in `miner/monitors/records.py`.
+sw_records = _table(
+    "_sw_records",
+    monitor=Integer,
+    id=BigInteger,
+    item_ids=ARRAY(Integer),
+    since=BigInteger,
+    in_window=BigInteger,
+    in_block=BigInteger,
+    credit=BigInteger,
+    capped_at=BigInteger,
+    missed=BigInteger,
+)
+
+# An itemset's presence, or absence, with its running count at three positions, which are
+# described in `miner/monitors/maxfreq.py`.
+targets = _table(
+    "_targets",
+    monitor=Integer,
+    id=BigInteger,
+    items=ARRAY(String),
+    item_ids=ARRAY(Integer),
+    absent=Boolean,
+    at_settled=BigInteger,
+    at_horizon=BigInteger,
+    at_t=BigInteger,
+)
+# `before` is the target's running count before position `p`.
+borders = _table("_borders", monitor=Integer, target=BigInteger, p=BigInteger, before=BigInteger)

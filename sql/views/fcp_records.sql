@@ -1,14 +1,16 @@
 -- One row a monitored pattern: it occurred f times from t_s on, last at t_e, and C_d of those
--- are in its Rqueue. `state` is the paper's class, by the most that the pattern can have.
+-- are in its Rqueue. `state` is the paper's class, by the most that the pattern can have; for
+-- `fcp-published` it is the paper's estimate that pruning has left at `potential`.
 CREATE OR REPLACE VIEW fcp_records AS
 SELECT
     monitor.name AS monitor, items, t_s, f, t_e, c_d,
     CASE
         WHEN answer.count IS NOT NULL THEN 'frequent'
+        WHEN method = 'fcp-published' THEN 'potential'
         WHEN if(exact, in_window, f) + missed >= error * n THEN 'potential'
         ELSE 'infrequent'
     END AS state,
-    credit
+    if(method = 'fcp', credit, NULL) AS credit
 FROM _fcp_records AS record
 JOIN _monitors AS monitor ON monitor.id = record.monitor
 LEFT JOIN _answers AS answer USING (monitor, items);

@@ -1,5 +1,6 @@
 -- One row a closed segment of a record: it holds `ac` occurrences, from `start` to `last`, and
--- the occurrence at `ct` began the next one.
+-- the occurrence at `ct` began the next one. For `fcp-published`, `last` is the latest that the
+-- paper reckons it can be.
 CREATE OR REPLACE VIEW fcp_rqueue AS
 SELECT
     monitor.name AS monitor, items, ct, ac,

@@ -1,0 +1,48 @@
+from typing import Annotated
+
+import typer
+
+import miner
+from miner.commands.groups import StorePath, Yes, asking, with_groups
+from miner.commands.monitor_options import MonitorOptions
+from miner.commands.output import Output
+from miner.commands.terminal import say
+
+monitor = typer.Typer(
+    help="Add, list and drop monitors. They share one pass over the stream.", no_args_is_help=True
+)
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The monitor's name.")]
+
+
+@monitor.command()
+@with_groups
+def add(db: StorePath, name: Name, options: MonitorOptions) -> None:
+    """Add a monitor, filled from the kept baskets."""
+    from miner import monitoring, opening
+
+    monitoring.checked(name, options.given())  # before a file is made
+    with opening.open_writer(db) as store:
+        store.add_monitor(name, **options.given())
+        say(f"Monitor `{name}` is in {db}.")
+
+
+@monitor.command("list")
+@with_groups
+def list_(db: StorePath, output: Output) -> None:
+    """List the monitors, with their options and positions."""
+    from miner import monitoring
+
+    with miner.open(db, read_only=True) as store:
+        output.show(monitoring.listed(store))
+
+
+@monitor.command()
+def drop(db: StorePath, name: Name, yes: Yes = False) -> None:
+    """Delete a monitor with its records, answer and snapshots."""
+    from miner import opening
+
+    if not db.exists():
+        raise miner.StoreError(f"there is no store at {db}; check the name")
+    with opening.open_writer(db) as store:
+        asking(lambda force: store.drop_monitor(name, force=force), yes=yes)
+    say(f"Monitor `{name}` is dropped.")

@@ -1,0 +1,48 @@
+"""`sw`: the baseline of Koh and Shin's paper. Nothing frequent is missed, and the bounds are true.
+
+It keeps the window, adds arriving baskets and subtracts leaving ones, and admits by lossy
+counting. A count is short only by what the pattern had before its admission.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from miner import arrow
+from miner.monitors import tables
+from miner.monitors.base import Outcome
+from miner.monitors.blocks import Blocks
+from miner.monitors.bounded import Bounded
+from miner.store import schema
+from miner.store.kept import Need
+
+_STORED = ("since", "in_window", "in_block", "credit", "capped_at")
+
+
+class SlidingWindow(Bounded):
+    keeps_window = can_rebuild = True
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.blocks = Blocks.plan(replace(self.settings, approximate=True))
+
+    def load(self) -> None:
+        self.records = tables.read_records(self, schema.sw_records, {n: n for n in _STORED})
+
+    def retention(self) -> Need:
+        window = self.lane.need_windows(1)
+        return window | Need(after=self.blocks.start(self.lane.end))
+
+    def write(self) -> Outcome:
+        records = self.records
+        incoming = arrow.table(
+            id=records.id,
+            item_ids=records.itemsets,
+            missed=self.missed(self.lane.before(self.t), records.since),
+            **{name: getattr(records, name) for name in _STORED},
+        )
+        self.db.run("sw/merge_records", monitor=self.id, incoming=incoming)
+        if not self.can_vouch():
+            return self.answer_by_mining(self.mine_window(self.t))
+        return self.answer_from_records("sw/answer", names=tables.names(records, self.vocabulary))

@@ -1,0 +1,38 @@
+"""Moves a monitor's rows between memory and a table that has a `monitor` column."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+import pyarrow as pa
+from sqlalchemy import Table
+
+from miner import arrow
+from miner.monitors.base import Monitor
+from miner.monitors.records import Records
+from miner.vocabulary import Vocabulary
+
+
+def replace(monitor: Monitor, table: Table, rows: pa.Table) -> None:
+    monitor.db.run(table.delete().where(table.c.monitor == monitor.id))
+    monitor.db.insert(table, rows, monitor=monitor.id)
+
+
+def read_records(monitor: Monitor, table: Table, held_in: Mapping[str, str]) -> Records:
+    """`held_in` names the column of `Records` for each of the table's, besides `id`."""
+    rows = monitor.db.arrow(table.select().where(table.c.monitor == monitor.id).order_by("id"))
+    records = Records.new(arrow.to_sets(rows["item_ids"]), 0, monitor.t)
+    for stored, column in {"id": "id", **held_in}.items():
+        getattr(records, column)[:] = arrow.to_numpy(rows[stored])
+    return records
+
+
+def names(records: Records, vocabulary: Vocabulary) -> pa.Table:
+    """Each record's `id` and `items`, unsorted."""
+    return arrow.table(id=records.id, items=arrow.name_lists(records.itemsets, vocabulary.names))
+
+
+def bar(share: Fraction, name: str = "bar") -> dict[str, int]:
+    """A share as two parameters of a query, to be compared without rounding."""
+    return {f"{name}_above": share.numerator, f"{name}_below": share.denominator}

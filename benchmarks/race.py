@@ -67,7 +67,11 @@ class Race:
             _SAMPLE, 2_400_000 // self.window + 1, (self.baskets - first) // self.every + 1
         )
         last = first + (answers - 1) * self.every
-        run = run_once(*self._command(peer, first, last))
+        try:
+            run = run_once(*self._command(peer, first, last))
+        except RuntimeError as error:
+            print(f"{peer} failed on {self.data_set}: {str(error)[-200:]}", file=sys.stderr)
+            return float("inf")
         self._compare(first, last)
         spent = json.loads(run.out)
         # A window that is still filling costs in proportion.

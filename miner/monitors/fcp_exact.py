@@ -100,8 +100,11 @@ class ExactFcp(Fcp):
         missed = self.missed(befores, since[late, None])
         doubtful = ((missed > 0) & (counts[late] + missed >= thresholds) & vouched).any(axis=1)
         if doubtful.any():
+            # Reading the window again is the cost, so take along those that are on their way.
+            pace = counts[late, -1] / np.maximum(cuts[-1] - since[late], 1)
+            rising = pace * (cuts[-1] - befores[-1]) >= 0.8 * thresholds[-1]
             mask = np.zeros(len(records), bool)
-            mask[late[doubtful]] = True
+            mask[late[doubtful | rising]] = True
             counts[mask] = self._count_again(mask, cuts)
         frequent = counts >= thresholds
         if (cut := self.cut_size(int(cuts[0]))) is not None:

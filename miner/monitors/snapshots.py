@@ -11,7 +11,7 @@ from miner.monitors.base import Monitor
 from miner.sets import Array, Sets
 from miner.store import schema
 
-_MOST_ENTRIES = 2_000_000
+_MOST_ENTRIES = 1_000_000
 
 
 class SnapshotLog:

@@ -38,6 +38,8 @@ class Batch:
     loads: Array | None = None
     #: What to show for an item, by name.
     labels: dict[str, str] = field(default_factory=dict)
+    #: Where a basket's rows may differ in time, the latest; `instants` has the earliest.
+    last_instants: Array | None = None
 
     def __len__(self) -> int:
         return len(self.baskets)
@@ -60,9 +62,8 @@ class Batch:
         return self._pick(self.baskets.slice(start, stop), lambda column: column[start:stop])
 
     def _pick(self, baskets: Sets, pick: Any) -> Batch:
-        columns = {
-            name: getattr(self, name) for name in ("keys", "instants", "attributes", "loads")
-        }
+        names = ("keys", "instants", "last_instants", "attributes", "loads")
+        columns = {name: getattr(self, name) for name in names}
         picked = {name: pick(column) for name, column in columns.items() if column is not None}
         return replace(self, baskets=baskets, **picked)
 

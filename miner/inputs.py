@@ -15,7 +15,18 @@ FIXED = (
     "basket", "item", "label", "columns", "time", "timezone", "attribute", "where", "exclude",
     "max_basket",
 )  # fmt: skip
+FORMATS = ("lines", "spmf", "long", "onehot", "table", "jsonl", "csv", "tsv", "parquet", "xlsx")
+_FORMAT_NAMES = {"baskets": "lines", "attributes": "table", "ndjson": "jsonl", "json": "jsonl"}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def _format(value: str) -> str | None:
+    """Containers are told by their first bytes, so naming one changes nothing."""
+    name = str(value).lower().replace("-", "")
+    name = _FORMAT_NAMES.get(name, name)
+    if name not in FORMATS:
+        raise UsageError(f"--format takes one of {', '.join(FORMATS)}, not {value}")
+    return None if name in ("csv", "parquet", "xlsx") else name
 
 
 def _separator(value: str) -> str:
@@ -34,11 +45,12 @@ def _encoding(value: str) -> str:
 
 
 _PARSERS: dict[str, Callable[[Any], Any]] = {
-    "format": lambda value: str(value).lower(),
+    "format": _format,
     "separator": _separator,
     "encoding": _encoding,
     "time_format": str,
     "skip_bad_rows": bool,
+    "trust_dates": bool,
     "basket": values.names,
     "item": lambda value: str(value).strip(),
     "label": lambda value: str(value).strip(),
@@ -61,6 +73,7 @@ class Inputs:
     encoding: str | None = None
     time_format: str | None = None
     skip_bad_rows: bool = False
+    trust_dates: bool = False
     basket: tuple[str, ...] = ()
     item: str | None = None
     label: str | None = None
@@ -83,7 +96,30 @@ class Inputs:
                     f"this store reads its input with {flag(name)} {shown}; leave the option "
                     "out, or ingest into a new store to change it"
                 )
-        return Inputs(**(new | old))
+        inputs = Inputs(**(new | old))
+        inputs._check()
+        return inputs
+
+    def _check(self) -> None:
+        if self.item and (self.columns or self.format in ("onehot", "table")):
+            raise UsageError("--item takes a row's items from one column; leave out the others")
+        if not self.item and (self.label or self.format == "long"):
+            raise UsageError("a long table needs --item, the column that identifies an item")
+        if self.format in ("lines", "spmf") and self.has_columns:
+            raise UsageError("basket lines have no columns; leave out --format, or use a new store")
+        if len(self.time) > 2:
+            raise UsageError("--time takes one column, or a date and a time of day")
+        if self.time_format and not (self.time or self.where):
+            raise UsageError("--time-format needs --time, the column that it describes")
+
+    def named_columns(self) -> list[str]:
+        """All but those of `where`."""
+        single = filter(None, (self.item, self.label))
+        return [*self.basket, *single, *self.columns, *self.time, *self.attribute]
+
+    @property
+    def has_columns(self) -> bool:
+        return bool(self.where or self.named_columns())
 
     def fixed(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if name in FIXED and value}

@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from miner import arrow
+from miner import arrow, repeats
 from miner.batch import Batch, Delivery
 from miner.errors import InputError
-from miner.periods import HOUR
+from miner.formats.form import LARGEST_BASKET, TOO_MANY_ITEMS
 from miner.sets import Array
 from miner.store.kept import Kept
 from miner.store.loads import Load
@@ -19,8 +19,6 @@ from miner.store.loads import Load
 ALREADY_LOADED, TOO_OLD = "baskets already loaded", "baskets too old"
 MERGED, REPLACED = "baskets merged with stored ones", "baskets that replaced stored ones"
 SET_ASIDE = "baskets over --max-basket"
-_LONGEST_VISIT = 6 * HOUR
-_TWO_COLUMNS = "if the numbers start again each day or in each shop, give --basket two columns"
 
 
 class Intake:
@@ -57,50 +55,74 @@ class Intake:
     def merge_by_key(self, delivery: Delivery) -> None:
         """A basket whose key is kept is the same basket: it is counted once, with every item."""
         batch = self.batch
+        self._check_alone(delivery)
         if batch.keys is None or not self._stream.transactions or not len(batch):
             return
-        timed = batch.instants is not None
-        incoming = arrow.table(
-            row=np.arange(len(batch)),
-            key=batch.keys,
-            item_ids=batch.baskets,
-            instant=batch.instants if timed else pa.nulls(len(batch), pa.int64()),
-        )
-        matches = self._db.arrow("store/match_baskets", incoming=incoming, replace=delivery.replace)
+        matches = self._match(delivery)
         if not len(matches):
             return
         rows, changed = arrow.to_numpy(matches["row"]), arrow.to_numpy(matches["changed"])
-        self._refuse_reused_keys(delivery, rows, changed, arrow.to_numpy(matches["apart"]))
-        known, differs = np.zeros(len(batch), bool), np.zeros(len(batch), bool)
+        self._refuse_reused_keys(delivery, matches)
+        known, differs, replaced = np.zeros((3, len(batch)), bool)
         known[rows], differs[rows] = True, changed
+        replaced[rows] = arrow.to_numpy(matches["replaced"])
         self._note(known & ~differs, ALREADY_LOADED)
-        self._note(differs, REPLACED if delivery.replace else MERGED)
+        self._note(differs & replaced, REPLACED)
+        self._note(differs & ~replaced, MERGED)
+        if len(same := batch.take(replaced & ~differs)):  # more of them may follow in this source
+            self._db.run(
+                "store/claim_baskets", incoming=arrow.table(key=same.keys, load=same.loads)
+            )
         if changed.any():
             known[rows[changed]] = self._revise(
                 batch.take(differs), matches.filter(arrow.array(changed))
             )
         self.batch = batch.take(~known)
 
-    def _refuse_reused_keys(
-        self, delivery: Delivery, rows: Array, changed: Array, apart: Array
-    ) -> None:
-        batch, changes = self.batch, int(changed.sum())
-        assert batch.keys is not None and batch.loads is not None
-        sources = {mark.load: mark.source for mark in delivery.marks}
-        if apart.max() > _LONGEST_VISIT:
-            row = int(rows[apart.argmax()])
-            raise InputError(
-                f"{sources[batch.loads[row]]}: basket {batch.keys[row].as_py()!r} is stored with a "
-                f"time {apart.max() // HOUR} hours away; {_TWO_COLUMNS}, in a new store"
-            )
-        many = changes > max(2, len(batch) // 10) or changes == len(batch) > 1
-        if many and batch.instants is None and not delivery.replace:
-            row = int(rows[changed.argmax()])
-            raise InputError(
-                f"{sources[batch.loads[row]]}: {changes:,} baskets, such as "
-                f"{batch.keys[row].as_py()!r}, are stored with other items; if this export "
-                f"corrects them, add --replace; {_TWO_COLUMNS}, in a new store"
-            )
+    def _match(self, delivery: Delivery) -> pa.Table:
+        batch = self.batch
+        assert batch.loads is not None
+        origins = {mark.load: mark.position.get("origin", mark.load) for mark in delivery.marks}
+        loads, of_basket = np.unique(batch.loads, return_inverse=True)
+        incoming = arrow.table(
+            row=np.arange(len(batch)),
+            key=batch.keys,
+            item_ids=batch.baskets,
+            origin=np.array([origins[load] for load in loads.tolist()])[of_basket],
+            instant=pa.nulls(len(batch), pa.int64()) if batch.instants is None else batch.instants,
+            attributes=pa.nulls(len(batch)) if batch.attributes is None else batch.attributes,
+        )
+        return self._db.arrow("store/match_baskets", incoming=incoming, replace=delivery.replace)
+
+    def _named(self, delivery: Delivery, row: int) -> tuple[str, str]:
+        """The source and key of a basket."""
+        loads, keys = self.batch.loads, self.batch.keys
+        assert loads is not None
+        source = next(mark.source for mark in delivery.marks if mark.load == loads[row])
+        return source, "" if keys is None else keys[int(row)].as_py()
+
+    def _check_alone(self, delivery: Delivery) -> None:
+        batch = self.batch
+        if len(batch) and batch.last_instants is not None:
+            apart = batch.last_instants - batch.instants
+            repeats.check_times(*self._named(delivery, apart.argmax()), apart.max())
+        if len(batch.names) > LARGEST_BASKET and not self._largest:  # noqa: SIM102
+            if (large := batch.baskets.sizes > LARGEST_BASKET).any():
+                source, key = self._named(delivery, int(large.argmax()))
+                which = f" (id {key!r:.60})" * bool(key)
+                raise InputError(f"{source} has {TOO_MANY_ITEMS}{which}; check the input options")
+
+    def _refuse_reused_keys(self, delivery: Delivery, matches: pa.Table) -> None:
+        rows, apart = arrow.to_numpy(matches["row"]), arrow.to_numpy(matches["apart"])
+        repeats.check_times(*self._named(delivery, rows[apart.argmax()]), apart.max())
+        if self.batch.instants is None and not delivery.replace:
+            changed = arrow.to_numpy(matches["changed"]) & ~arrow.to_numpy(matches["own"])
+            loads = self.batch.loads
+            assert loads is not None
+            arrived = count_by_load(self.batch)
+            for load, changes in Counter(loads[rows[changed]].tolist()).items():
+                row = rows[changed & (loads[rows] == load)][0]
+                repeats.check_changes(*self._named(delivery, row), changes, arrived[load])
 
     def _revise(self, arrived: Batch, matches: pa.Table) -> Array:
         """Stores changed baskets in place of the old. Returns which of them are dealt with.

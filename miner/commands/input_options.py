@@ -10,9 +10,7 @@ Text = str | None
 
 @dataclass
 class InputOptions(Group):
-    format: Annotated[Text, option("The shape or container, if it is not recognised.", "NAME")] = (
-        None
-    )
+    format: Annotated[Text, option("lines, spmf, long, onehot, table or jsonl.", "NAME")] = None
     separator: Annotated[Text, option("One character, tab or space.", "CHAR")] = None
     encoding: Annotated[Text, option("If not UTF-8, such as cp1252.", "NAME")] = None
     basket: Annotated[Text, option("The columns that identify a basket.", "COL[,COL]")] = None
@@ -30,4 +28,7 @@ class InputOptions(Group):
     max_basket: Annotated[Text, option("Set aside baskets with more items than this.", "N")] = None
     skip_bad_rows: Annotated[
         bool, option("Record bad rows in the store and go on.", None, "--skip-bad-rows")
+    ] = False
+    trust_dates: Annotated[
+        bool, option("Take a few dates far after all others as right.", None, "--trust-dates")
     ] = False

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ import pyarrow as pa
 from miner import arrow
 from miner.batch import Batch
 from miner.errors import InputError
+from miner.formats.form import LARGEST_BASKET, TOO_MANY_ITEMS
 from miner.kernels import lookup
 from miner.sets import Sets
 
@@ -18,35 +21,51 @@ from miner.sets import Sets
 def from_codes(baskets: Sets, names: Iterable[str | None]) -> Batch:
     """Baskets of codes for names. Spaces around a name, empty names and repeats do not count."""
     distinct: dict[str, int] = {}
-    cleaned = (name and name.strip() for name in names)
+    cleaned = (name and name.strip().lstrip("\ufeff") for name in names)
     codes = [distinct.setdefault(name, len(distinct)) if name else -1 for name in cleaned]
     renumbered = baskets.renumbered(np.array(codes, np.int32))
     return Batch(lookup.without_repeats(renumbered, len(distinct)), list(distinct))
 
 
-def from_arrow(lists: pa.Array) -> Batch:
-    """A basket for each list of text, even an empty one."""
+def compacted(baskets: Sets, names: Sequence[str]) -> Batch:
+    """Baskets of codes for distinct names, without repeats and without the unused names."""
+    used = np.zeros(len(names), bool)
+    used[baskets.flat] = True
+    kept = list(compress(names, used.tolist()))
+    baskets = baskets.renumbered(np.cumsum(used, dtype=np.int32) - 1)
+    return Batch(lookup.without_repeats(baskets, len(kept)), kept)
+
+
+def from_python(baskets: list[Any]) -> Batch:
+    """A basket for each, even an empty one."""
+    if set(map(type, baskets)) <= {list, tuple, set, frozenset}:
+        for kind in (pa.large_string(), pa.int64()):
+            with suppress(pa.ArrowException, UnicodeError, OverflowError, TypeError):
+                return _from_arrow(pa.array(baskets, pa.large_list(kind)))
+    return _from_arrow(pa.array(map(checked, baskets), pa.large_list(pa.large_string())))
+
+
+def _from_arrow(lists: pa.Array) -> Batch:
     if not len(lists):
         return Batch(Sets.of())
     encoded = lists.values.dictionary_encode(null_encoding="encode")
     baskets = Sets(arrow.to_numpy(lists.offsets).astype(np.int64), arrow.to_numpy(encoded.indices))
-    return from_codes(baskets, encoded.dictionary.to_pylist())
-
-
-def from_python(baskets: list[list[str]]) -> Batch:
-    """Baskets that `checked` has passed."""
-    return from_arrow(pa.array(baskets, pa.large_list(pa.large_string())))
+    return from_codes(baskets, encoded.dictionary.cast(pa.large_string()).to_pylist())
 
 
 def checked(basket: Iterable[Any]) -> list[str]:
     """A copy of one basket, as text. Missing values are no items."""
-    if isinstance(basket, str | bytes | dict) or not hasattr(basket, "__iter__"):
+    if type(basket) is not list and (
+        isinstance(basket, str | bytes | dict) or not hasattr(basket, "__iter__")
+    ):
         raise InputError(f"a basket is a list of items, such as ['milk'], not {basket!r:.40}")
     names = list(basket)
+    if len(names) > LARGEST_BASKET:
+        raise InputError(f"this is {TOO_MANY_ITEMS}; check that it is one basket")
     try:
         "".join(names).encode()
     except TypeError:
-        return checked([_text(item) for item in names if item is not None and item == item])
+        return checked([str(item) if type(item) is int else as_text(item) for item in names])
     except UnicodeEncodeError:
         raise InputError(
             f"an item of {names!a:.60} is not valid Unicode; decode it first"
@@ -54,7 +73,12 @@ def checked(basket: Iterable[Any]) -> list[str]:
     return names
 
 
-def _text(item: Any) -> str:
-    if isinstance(item, list | tuple | set | frozenset | dict | bytes):
+def as_text(item: Any) -> str:
+    """Empty for None, NaN and the like."""
+    if isinstance(item, str):
+        return item
+    if hasattr(item, "__len__"):
         raise InputError(f"an item is text or a number, not {item!r:.40}")
+    if item is None or str(item) in ("nan", "<NA>", "NaT"):
+        return ""
     return str(int(item) if isinstance(item, float) and item.is_integer() else item)

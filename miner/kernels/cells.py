@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,6 +86,20 @@ def _closing_quote(data: Array, at: int) -> int:
     return at
 
 
+@inlined
+def _copy(data: Array, at: int, stop: int, quoted: bool, text: Array, slot: int, to: int) -> int:
+    """Appends a cell to its column, with each doubled quote once. Returns the column's length."""
+    length: Any = np.int64(to)
+    while at < stop:
+        byte = data[np.uint64(at)]
+        text[np.uint64(slot), np.uint64(length)] = byte
+        length += 1
+        at += 1
+        if quoted and byte == _QUOTE:
+            at += 1
+    return length
+
+
 @kernel
 def _split(
     data: Array, separator: int, slots: Array, last: bool,
@@ -106,19 +120,19 @@ def _split(
                     fault = OPEN_QUOTE
                     break
                 at = _skip_blanks(data, stop + 1, separator)
-                fault = TEXT_AFTER_QUOTE if _cell_end(data, at, separator) > at else 0
+                end = _cell_end(data, at, separator)
+                fault = TEXT_AFTER_QUOTE * (end > at)
             else:
                 at = stop = _cell_end(data, start, separator)
-            if (slot := slots[min(cells, width)]) >= 0:
-                to, read = np.uint64(ends[slot, rows]), np.uint64(start)
-                while read < np.uint64(stop):
-                    text[slot, to] = data[read]
-                    to += np.uint64(1)
-                    read += np.uint64(1 + (quoted and data[read] == _QUOTE))
-                ends[slot, rows + 1] = to
+            slot = slots[min(cells, width)]
+            if slot >= 0:
+                ends[slot, rows + 1] = _copy(
+                    data, start, stop, quoted, text, slot, ends[slot, rows]
+                )
             cells += 1
             filled = cells if stop > start else filled
-            more, at = data[at] == separator, at + 1
+            more = data[at] == separator
+            at += 1
         if fault:  # the quote was a slip, so the next line is a row of its own
             at = _cell_end(data, row, _LF) + 1
         elif filled and not filled <= width <= cells:

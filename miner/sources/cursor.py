@@ -124,7 +124,7 @@ class Cursor:
         raise InputError(
             f"{self.source}, line {self.lines + 1}: this row was loaded when only a part of it "
             "was written; "
-            + ("add --replace to correct it" if keyed else "load the file into a new store")
+            + ("add --again --replace to correct it" if keyed else "load the file into a new store")
         )
 
     def _check_lines(self, text: bytes) -> None:

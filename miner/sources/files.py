@@ -4,30 +4,144 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from miner.batch import Delivery
+from miner.formats.form import Form
+from miner.formats.lines import Lines
 from miner.formats.recognition import HEAD_BYTES, recognise
 from miner.sources import streams
 from miner.sources.context import Context
-from miner.sources.places import Places
+from miner.sources.cursor import Cursor
+from miner.sources.places import Place, Places, stamp
+
+if TYPE_CHECKING:
+    from miner.sources.table_files import TableFiles
 
 log = logging.getLogger("miner")
 
 
 def read(paths: Sequence[Path], context: Context) -> Iterator[Delivery]:
-    places, encoding = Places(context), context.inputs.encoding
-    for path in paths:
-        place = places.find(path)
-        if place.earlier and place.earlier.finished and not place.more:
-            log.info("%s is already loaded; --again loads it all the same.", path)
-            continue
-        with streams.open_bytes(path, encoding) as stream:
-            saved = place.earlier.position["form"] if place.earlier else None
-            form = recognise(stream.read(HEAD_BYTES), str(path), context, saved)
-        place.cursor.load = places.load_for(place)
-        with streams.open_bytes(path, encoding, place.cursor.offset) as stream:
+    """Basket lines are delivered as they are read; tables that follow each other, together."""
+    reading = _Reading(paths, context)
+    try:
+        for delivery in reading.deliveries():
+            for mark in delivery.marks:
+                reading.places.record(mark)
+            yield delivery
+    finally:
+        reading.close()
+
+
+def form_of(path: Path, context: Context, saved: dict | None) -> Form | None:
+    """None if the file is blank."""
+    with streams.open_bytes(path, context.inputs.encoding) as stream:
+        head = stream.read(HEAD_BYTES)
+    if len(head) < HEAD_BYTES and not head.strip(b" \t\r\n\xef\xbb\xbf"):
+        return None
+    if streams.container(path) == streams.WORKBOOK:
+        saved = (saved or {}) | {"separator": "\t"}
+    return recognise(head, str(path), context, saved)
+
+
+class _Reading:
+    def __init__(self, paths: Sequence[Path], context: Context) -> None:
+        self._paths, self._context = paths, context
+        self.places = Places(context)
+        self._tables: TableFiles | None = None
+        self._loaded: list[Path] = []
+        # Progress is told in bytes on disk.
+        self._total, self._done, self._staged = sum(path.stat().st_size for path in paths), 0, 0
+
+    @property
+    def tables(self) -> TableFiles:
+        from miner.sources.table_files import TableFiles
+
+        self._tables = self._tables or TableFiles(self._context, self.places)
+        return self._tables
+
+    def close(self) -> None:
+        if self._tables:
+            self._tables.close()
+
+    def deliveries(self) -> Iterator[Delivery]:
+        resumed: set[Path] = set()
+        if any("stage" in load.position for load in self._context.loads):
+            yield from self.tables.resume(self._paths, resumed)
+        for path in self._paths:
+            if path in resumed or self.places.is_unchanged(path):
+                self._loaded += [path] * (path not in resumed)
+                self._total -= path.stat().st_size
+            elif path.is_file():
+                yield from self._file(path)
+            else:
+                yield from self._flush()
+                yield from self._pipe(path)
+        yield from self._flush()
+        if len(self._loaded) == 1:
+            log.info("%s is already loaded; --again loads it all the same.", self._loaded[0])
+        elif self._loaded:
+            count = f"{len(self._loaded):,}"
+            log.info("%s files are already loaded; --again loads them all the same.", count)
+
+    def _file(self, path: Path) -> Iterator[Delivery]:
+        size, stamped = path.stat().st_size, stamp(path)
+        text = streams.container(path) != streams.PARQUET
+        place = self.places.find(path, text=text)
+        if place.earlier and "stage" in place.earlier.position:
+            place = self.places.start(path)  # --again has given that stage up
+        earlier, cursor = place.earlier, place.cursor
+        if earlier and earlier.finished and not place.more:
+            self._loaded.append(path)
+            self._total -= size
+            return
+        saved = earlier.position.get("form") if earlier else None
+        form = form_of(path, self._context, saved) if text else None
+        if text and form is None:
+            log.info("%s is empty.", path)
+            return
+        self._begin(place, stamped)
+        if isinstance(form, Lines):
+            yield from self._flush()
+            yield from self._lines(path, form, cursor, size)
+        else:
+            self.tables.add(path, form, cursor)
+            self._staged += size
+
+    def _begin(self, place: Place, stamped: str | None) -> None:
+        earlier, cursor = place.earlier, place.cursor
+        cursor.load, cursor.extra = self.places.load_for(place), {"stamp": stamped}
+        if earlier:
+            cursor.extra["origin"] = earlier.position.get("origin", earlier.id)
+            if earlier.source != cursor.source:
+                log.info("%s continues %s; only the rest is read.", cursor.source, earlier.source)
+
+    def _lines(self, path: Path, form: Form, cursor: Cursor, size: int) -> Iterator[Delivery]:
+        with streams.open_bytes(path, self._context.inputs.encoding, cursor.offset) as stream:
             for chunk, last in streams.whole_lines(stream):
-                for delivery in place.cursor.deliver(form, chunk, last=last):
-                    places.record(delivery.marks[0])
-                    yield delivery
+                for delivery in cursor.deliver(form, chunk, last=last):
+                    # Of a compressed file only the end can be told.
+                    share = 1 if last else min(cursor.offset / size, 0.99)
+                    yield replace(delivery, progress=self._progress(share * size))
+        self._done += size
+
+    def _flush(self) -> Iterator[Delivery]:
+        for delivery in self._tables.deliveries() if self._tables else ():
+            yield replace(
+                delivery, progress=self._progress((delivery.progress or 0) * self._staged)
+            )
+        self._done, self._staged = self._done + self._staged, 0
+
+    def _progress(self, more: float) -> float:
+        return min((self._done + more) / max(self._total, 1), 1)
+
+    def _pipe(self, path: Path) -> Iterator[Delivery]:
+        """A pipe can be read only once, so it is always a new load."""
+        context, form = self._context, None
+        cursor = Cursor(context.new_load(), str(path), context, extra={"followed": True})
+        with streams.open_bytes(path, context.inputs.encoding) as stream:
+            for chunk, last in streams.whole_lines(stream):
+                form = form or recognise(chunk[:HEAD_BYTES], str(path), context)
+                yield from cursor.deliver(form, chunk, last=last)

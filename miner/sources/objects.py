@@ -1,13 +1,15 @@
-"""Python objects: an iterable of baskets."""
+"""Python objects: a table, an iterable of baskets, or one of dicts."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import closing
+from itertools import chain, islice
 from typing import Any
 
 from miner.batch import Delivery, Mark
-from miner.errors import InputError
+from miner.errors import InputError, UsageError
 from miner.formats import lists
 from miner.sources.context import Context
 
@@ -15,13 +17,59 @@ _AT_A_TIME = 250_000
 
 
 def read(source: Any, context: Context) -> Iterator[Delivery]:
-    if not hasattr(source, "__iter__"):
-        raise InputError(
-            f"cannot ingest a {type(source).__name__}; give a path, a table or baskets"
-        )
-    load, baskets, last = context.new_load(), iter(source), False
+    name = type(source).__name__
+    if hasattr(type(source), "columns") or hasattr(type(source), "schema"):
+        return _table(source, name, context)
+    if (
+        not hasattr(source, "__iter__")
+        or isinstance(source, dict | bytes)
+        or hasattr(source, "read")
+    ):
+        raise InputError(f"cannot ingest a {name}; give a path, a table or baskets")
+    rows = iter(source.to_pylist() if hasattr(source, "to_pylist") else source)
+    first = list(islice(rows, 1))
+    if first and isinstance(first[0], dict):
+        return _records(chain(first, rows), name, context)
+    if first and context.inputs.has_columns:
+        raise UsageError("the input options name columns; give a table or dicts, or use `add`")
+    return _baskets(chain(first, rows), name, context)
+
+
+def _baskets(baskets: Iterator[Any], name: str, context: Context) -> Iterator[Delivery]:
+    load, last = context.new_load(), False
     while not last:
-        part = list(map(lists.checked, islice(baskets, _AT_A_TIME)))
+        # An iterator may fill one list again and again, so its baskets are copied at once.
+        copied = name not in ("list", "tuple")
+        part = list(islice(map(lists.checked, baskets) if copied else baskets, _AT_A_TIME))
         batch, last = lists.from_python(part), len(part) < _AT_A_TIME
-        mark = Mark(load, type(source).__name__, {}, last, "Python baskets", len(part))
+        mark = Mark(load, name, {}, last, "Python baskets", len(part))
         yield Delivery(batch.take(batch.baskets.sizes > 0), [mark])
+
+
+def _table(source: Any, name: str, context: Context) -> Iterator[Delivery]:
+    from miner.sources import frames
+    from miner.sources.stage import Stage
+
+    with closing(Stage(context)) as stage:
+        stage.add(frames.frame(source, Mark(context.new_load(), name), context))
+        yield from stage.deliveries()
+
+
+def _records(records: Iterator[Any], name: str, context: Context) -> Iterator[Delivery]:
+    """Dicts are read as the JSON Lines that they would be written as."""
+    from miner.formats.json_lines import JsonLines
+    from miner.formats.tables import Table
+    from miner.sources.cursor import Cursor
+
+    form = JsonLines(Table(f"the {name}", context, {}, ragged=True), 0)
+    cursor, last = Cursor(context.new_load(), name, context), False
+    while not last:
+        lines = [
+            json.dumps(record, default=_plain) + "\n" for record in islice(records, _AT_A_TIME)
+        ]
+        last = len(lines) < _AT_A_TIME
+        yield from cursor.deliver(form, "".join(lines).encode(), last=last)
+
+
+def _plain(value: Any) -> Any:
+    return list(value) if hasattr(value, "__iter__") else str(value)

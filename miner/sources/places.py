@@ -78,8 +78,8 @@ class Places:
             related = load.source == source or load.position["baskets"] >= _LEAST_TO_CONTINUE
             if not match.more or (related and text):
                 place = match
-        if again and place.earlier and place.earlier.finished:
-            place = self._restarted(path, place)
+        if again:
+            place = self._interrupted(path, text)
         latest = next((load for load in self._context.loads[::-1] if load.source == source), None)
         if latest and not (latest.finished or latest.position.get("followed")):  # noqa: SIM102
             if latest.id not in matched and "digest" in latest.position and not again:
@@ -89,17 +89,11 @@ class Places:
                 )
         return place
 
-    def _restarted(self, path: Path, furthest: Place) -> Place:
-        """With `again`, only a later load that was interrupted counts."""
-        assert furthest.earlier
-        later = [
-            match
-            for match in self.matches(path)
-            if match.earlier
-            and not match.earlier.finished
-            and match.earlier.id > furthest.earlier.id
-        ]
-        return later[-1] if later else self.start(path)
+    def _interrupted(self, path: Path, text: bool) -> Place:
+        """With `again` a file is read from the top, unless its last load is unfinished."""
+        matches = self.matches(path, text=text)
+        last = max(matches, key=lambda match: match.cursor.amends or 0, default=None)
+        return last if last and last.earlier and not last.earlier.finished else self.start(path)
 
     def matches(self, path: Path, *, text: bool = True) -> Iterator[Place]:
         """A place for each load whose content the file begins with, from short to long."""

@@ -17,6 +17,26 @@ from miner.errors import InputError
 CHUNK_BYTES = (8 << 20, 32 << 20)
 _LINE_BYTES = 1 << 16  # how far to look for the end of a chunk's last line
 _COMPRESSIONS = {b"\x1f\x8b\x08": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
+PARQUET, WORKBOOK = "Parquet", "workbook"
+_CONTAINERS = {b"PAR1\x15": PARQUET, b"PK\x03\x04": WORKBOOK, b"\xd0\xcf\x11\xe0": WORKBOOK}
+#: The text of the workbook that was opened last, by its path and time: a file is opened thrice.
+_workbook: dict[tuple[Path, int], bytes] = {}
+
+
+def container(path: Path) -> str | None:
+    """What a regular file is, if not text."""
+    with _explained(path, None), path.open("rb") as file:
+        magic = file.read(8)
+    return next((kind for start, kind in _CONTAINERS.items() if magic.startswith(start)), None)
+
+
+def _workbook_text(path: Path, file: IO[bytes]) -> bytes:
+    from miner.formats import workbooks
+
+    if (text := _workbook.get(key := (path.resolve(), path.stat().st_ctime_ns))) is None:
+        _workbook.clear()
+        text = _workbook[key] = workbooks.to_text(file, path)
+    return text
 
 
 @contextmanager
@@ -49,9 +69,14 @@ def decoded(stream: io.BufferedReader, name: object, encoding: str | None) -> It
 
 @contextmanager
 def open_bytes(path: Path, encoding: str | None, offset: int = 0) -> Iterator[IO[bytes]]:
-    """A file as `decoded` gives it, from `offset` of those bytes on."""
-    with _explained(path, encoding), path.open("rb") as file:  # noqa: SIM117
-        with decoded(file, path, encoding) as stream:
+    """A file as `decoded` gives it, or a workbook's text, from `offset` of those bytes on."""
+    with _explained(path, encoding), path.open("rb") as file:
+        book = path.is_file() and container(path) == WORKBOOK
+        with (
+            io.BytesIO(_workbook_text(path, file))
+            if book
+            else decoded(file, path, encoding) as stream
+        ):
             if stream.seekable():
                 stream.seek(offset)
             else:
@@ -60,12 +85,14 @@ def open_bytes(path: Path, encoding: str | None, offset: int = 0) -> Iterator[IO
             yield stream
 
 
-def whole_lines(stream: IO[bytes], limit: int | None = None) -> Iterator[tuple[bytes, bool]]:
+def whole_lines(
+    stream: IO[bytes], limit: int | None = None, largest: int = CHUNK_BYTES[1]
+) -> Iterator[tuple[bytes, bool]]:
     """Chunks of `limit` bytes in all, each with whether it is the last.
 
     A chunk ends with a line unless that is very long, which spares its reader a copy.
     """
-    size, left, last = CHUNK_BYTES[0], 2**62 if limit is None else limit, False
+    size, left, last = min(CHUNK_BYTES[0], largest), 2**62 if limit is None else limit, False
     while not last:
         if stream.seekable():
             here = stream.tell()
@@ -77,5 +104,5 @@ def whole_lines(stream: IO[bytes], limit: int | None = None) -> Iterator[tuple[b
             chunk = stream.read(size)
             chunk = (chunk + stream.readline(_LINE_BYTES))[:left]
         left -= len(chunk)
-        last, size = len(chunk) < size or not left, CHUNK_BYTES[1]
+        last, size = len(chunk) < size or not left, largest
         yield chunk, last

@@ -1,0 +1,103 @@
+"""Tables that have typed columns: Parquet files, and pandas, Polars and Arrow objects."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from miner.batch import Delivery, Mark
+from miner.errors import InputError
+from miner.formats import lists
+from miner.formats.roles import Rows
+from miner.formats.tables import Table
+from miner.sources.context import Context
+from miner.sources.cursor import by_cause
+from miner.sources.stage import Member
+
+_CELLS_AT_A_TIME = 2_000_000
+
+
+def parquet(path: Path, mark: Mark, context: Context) -> Member:
+    import pyarrow.parquet as pq
+
+    table = Table(str(path), context, mark.position.get("form", {}))
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        try:
+            with pq.ParquetFile(path, pre_buffer=False) as file:
+                names = file.schema_arrow.names
+                wanted = [names[place] for place in table.roles.wanted(names)]
+                yield from file.iter_batches(_rows_at_a_time(wanted), columns=wanted)
+        except (pa.ArrowException, OSError) as error:
+            reason = str(error).partition("\n")[0]
+            raise InputError(f"cannot read {path} as Parquet: {reason}") from None
+
+    return _member(table, batches, mark, "Parquet")
+
+
+def frame(source: Any, mark: Mark, context: Context) -> Member:
+    table = Table(f"the {mark.source}", context, {})
+    if hasattr(source, "iloc"):
+        source = source.reset_index() if any(source.index.names) else source
+        names = list(map(str, source.columns))
+        wanted = table.roles.wanted(names)
+        rows = pa.table({names[place]: _from_pandas(source.iloc[:, place]) for place in wanted})
+    else:
+        rows = pa.table(
+            source.collect()
+            if hasattr(source, "collect_schema") and not hasattr(source, "height")
+            else source
+        )
+        rows = rows.select(table.roles.wanted(rows.column_names))
+    step = _rows_at_a_time(rows.column_names)
+    return _member(
+        table, lambda: (rows[at : at + step] for at in range(0, len(rows), step)), mark, "frame"
+    )
+
+
+def _from_pandas(series: Any) -> pa.Array:
+    """A column may mix types: a spreadsheet's 536365 stands beside its C536379."""
+    dense = series.sparse.to_dense() if hasattr(series.dtype, "fill_value") else series
+    try:
+        return pa.array(dense, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        cells = dense.astype(object).where(dense.notna(), None)
+        if any(isinstance(cell, list | tuple | set) for cell in cells):
+            return pa.array([lists.checked(cell or ()) for cell in cells])
+        return pa.array(
+            [None if cell is None else lists.as_text(cell) for cell in cells], pa.string()
+        )
+
+
+def _rows_at_a_time(columns: list[str]) -> int:
+    return max(_CELLS_AT_A_TIME // max(len(columns), 4), 1000)
+
+
+def _member(table: Table, parts: Callable[[], Iterable[Any]], mark: Mark, container: str) -> Member:
+    def marked(rows: int, dropped: Counter[str], bad_rows: list[Any]) -> list[Mark]:
+        position, shape = mark.position | {"form": table.state()}, f"{container}, {table.shape}"
+        return [Mark(mark.load, mark.source, position, True, shape, rows, dropped, bad_rows)]
+
+    def read() -> Iterator[Delivery]:
+        before = 0
+        for part in parts():
+            columns = dict(zip(part.column_names, map(_whole, part.columns), strict=True))
+            parsed = table.parse(Rows(columns, len(part)))
+            bad_rows = [
+                (before + row + 1, cause, f"{part[row : row + 1].to_pylist()[0]!s:.200}")
+                for row, cause in parsed.bad
+            ]
+            dropped = parsed.dropped + by_cause(bad_rows)
+            yield Delivery(parsed.batch, marked(len(part), dropped, bad_rows))
+            before += len(part)
+        yield Delivery(table.parse(Rows({}, 0)).batch, marked(0, Counter(), []))
+
+    return Member(table, read, "row")
+
+
+def _whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column

@@ -1,0 +1,9 @@
+-- One row a part, those of a basket together. Baskets stand in order of time and id, where
+-- 9 comes before 10; without a time, in the order of reading.
+SELECT
+    coalesce(split.place, parts.place) AS basket,
+    coalesce(split.instant, parts.instant) AS earliest,
+    load, key, item_ids, attributes
+FROM parts LEFT JOIN split USING (key)
+WHERE NOT $replace OR split.key IS NULL OR load = last_load
+ORDER BY earliest, if($timed, strlen(key), 0), if($timed, key, ''), basket, parts.place;

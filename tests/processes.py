@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -48,3 +50,20 @@ def transactions(db):
     except miner.StoreError as error:
         assert "there is no store" in str(error)
         return None
+
+
+def stored_baskets(store):
+    return [row["items"] for row in store.sql("select items from baskets order by t")]
+
+
+@contextmanager
+def following(db, source, **options):
+    """Follows a source in a thread. Leaving the block stops it, and raises what it raised."""
+    stop = threading.Event()
+    with miner.open(db) as store, ThreadPoolExecutor(1) as pool:
+        future = pool.submit(store.ingest, source, follow=True, stop=stop, **options)
+        try:
+            yield future
+        finally:
+            stop.set()
+        future.result()

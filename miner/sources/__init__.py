@@ -17,11 +17,14 @@ if TYPE_CHECKING:
 
 
 def kind_of(source: Any) -> str:
+    """`path`, `kafka`, `object`, or `stdin`, which stands for any pipe."""
     if isinstance(source, str) and source == "-":
         return "stdin"
     if isinstance(source, str) and source.startswith("kafka://"):
         return "kafka"
-    return "path" if isinstance(source, str | os.PathLike) else "object"
+    if not isinstance(source, str | os.PathLike):
+        return "object"
+    return "stdin" if Path(source).expanduser().is_fifo() else "path"
 
 
 def check_kinds(sources: Sequence[Any], follow: bool, kafka_config: Any, scheduler: Any) -> None:
@@ -45,6 +48,12 @@ def check(
     for source in sources:
         if kind_of(source) == "path" and not (follow and glob.has_magic(source)):
             paths.expand([source], store)
+        elif kind_of(source) == "kafka":
+            from miner.sources import kafka_client
+
+            kafka_client.Address.parse(source)
+            kafka_client.read_settings(kafka_config)
+            kafka_client.library()
 
 
 def deliveries(sources: Sequence[Any], context: Context) -> Generator[Delivery]:
@@ -52,7 +61,11 @@ def deliveries(sources: Sequence[Any], context: Context) -> Generator[Delivery]:
     for kind, group in groupby(sources, kind_of):
         if context.stopping:
             return
-        if kind == "path":
+        if kind == "path" and context.follow:
+            from miner.sources import follow
+
+            yield from follow.read(list(group), context)
+        elif kind == "path":
             from miner.sources import files, paths
 
             found = paths.expand(list(group), context.store)
@@ -60,14 +73,18 @@ def deliveries(sources: Sequence[Any], context: Context) -> Generator[Delivery]:
         elif kind == "stdin":
             from miner.sources import stdin
 
-            yield from stdin.read(context)
+            for source in group:
+                yield from stdin.read(source, context)
         elif kind == "object":
             from miner.sources import objects
 
             for source in group:
                 yield from until_stopped(objects.read(source, context), context)
         else:
-            raise UsageError(f"cannot read from {kind}")
+            from miner.sources import kafka
+
+            for source in dict.fromkeys(group):
+                yield from kafka.read(source, context)
 
 
 def until_stopped(made: Iterator[Delivery], context: Context) -> Generator[Delivery]:

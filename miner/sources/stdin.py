@@ -1,19 +1,114 @@
-"""Standard input, which cannot be read twice."""
+"""Standard input and other pipes, which cannot be read twice and may stay open for ever."""
 
 from __future__ import annotations
 
+import fcntl
+import io
+import logging
+import os
+import select
 import sys
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from miner.batch import Delivery
-from miner.formats.recognition import HEAD_BYTES, recognise
-from miner.sources import streams
+from miner.errors import InputError
+from miner.sources import live, streams
 from miner.sources.context import Context
 from miner.sources.cursor import Cursor
 
+log = logging.getLogger("miner")
+_PIPE_BYTES = 1 << 20
 
-def read(context: Context) -> Iterator[Delivery]:
-    cursor, form = Cursor(context.new_load(), "-", context), None
-    for chunk, last in streams.whole_lines(sys.stdin.buffer):
-        form = form or recognise(chunk[:HEAD_BYTES], "-", context)
-        yield from cursor.deliver(form, chunk, last=last)
+
+def read(source: str | os.PathLike[str], context: Context) -> Iterator[Delivery]:
+    """Reads `-` or a named pipe to its end, or until asked to stop."""
+    if source == "-":
+        if sys.stdin is None:
+            raise InputError("stdin is closed; name a file, or pipe the baskets in")
+        yield from _read(sys.stdin.buffer, "-", context)
+        return
+    # Opening a pipe would otherwise wait for its writer, deaf to a request to stop.
+    with open(os.open(Path(source).expanduser(), os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        os.set_blocking(pipe.fileno(), True)
+        yield from _read(pipe, os.fspath(source), context)
+
+
+def _read(stream: Any, name: str, context: Context) -> Iterator[Delivery]:
+    cursor, shaper = Cursor(context.new_load(), name, context), live.Shaper(name, context)
+    try:
+        for chunk, last in _chunks(Pipe(stream, context), name, context):
+            if chunk or (last and (cursor.offset or cursor.held)):
+                yield from shaper.deliver(cursor, chunk, last=last)
+    except InputError as error:
+        advice = str(error).replace("run the same command again", "send only what is not committed")
+        raise InputError(advice.replace("-", "stdin", advice.startswith("-"))) from None
+    if cursor.held.strip():
+        log.warning("Stopped within a line: its first %s bytes are left out.", len(cursor.held))
+
+
+def _chunks(pipe: Pipe, name: str, context: Context) -> Iterator[tuple[bytes, bool]]:
+    """UTF-8 as it arrives, each chunk with whether the pipe ends there."""
+    encoding, chunk = context.inputs.encoding, b""
+    while not chunk and pipe.is_open:
+        chunk = pipe.gather()
+    if live.is_compressed(chunk):
+        pipe.put_back(chunk)
+        with streams.decoded(io.BufferedReader(pipe), name, encoding) as stream:
+            yield from streams.whole_lines(stream)
+        return
+    recode = live.recoder(encoding)
+    yield recode(chunk), pipe.ended
+    while pipe.is_open:
+        chunk = pipe.gather()
+        yield recode(chunk), pipe.ended
+
+
+class Pipe(io.RawIOBase):
+    """Reads a stream without ever waiting long for it."""
+
+    def __init__(self, stream: Any, context: Context) -> None:
+        self._stream, self._context, self._next = stream, context, memoryview(b"")
+        self.ended = self._stopped = False
+        self._poll: select.poll | None = None
+        with suppress(io.UnsupportedOperation):  # a stream in memory is always ready
+            descriptor, self._poll = stream.fileno(), select.poll()
+            self._poll.register(descriptor, select.POLLIN)
+            with suppress(OSError, AttributeError):  # on Linux, fewer and larger reads
+                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.ended or self._stopped)
+
+    def gather(self) -> bytes:
+        """What arrives within a tick. After a request to stop, that is the last to be read."""
+        self._stopped, parts, size = self._context.stopping, [], 0
+        deadline = time.monotonic() + live.TICK * (1 if self._context.follow else 2)
+        while size < live.MOST_BYTES and (left := deadline - time.monotonic()) > 0:
+            if self._poll and not self._poll.poll(left * 1000):
+                break
+            if not (part := self._stream.read1(_PIPE_BYTES)):
+                # Ctrl-C ends the pipe's writer too, perhaps within a line.
+                self._stopped = self._context.stopping
+                self.ended = not self._stopped
+                break
+            parts.append(part)
+            size += len(part)
+        return b"".join(parts)
+
+    def put_back(self, chunk: bytes) -> None:
+        self._next = memoryview(chunk)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._next and self.is_open:
+            self.put_back(self.gather())
+        size = min(len(buffer), len(self._next))
+        memoryview(buffer).cast("B")[:size], self._next = self._next[:size], self._next[size:]
+        return size

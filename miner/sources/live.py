@@ -1,0 +1,104 @@
+"""What the sources that wait for more have in common: their pace, and a shape told early."""
+
+from __future__ import annotations
+
+import codecs
+import io
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from miner.batch import Delivery
+from miner.errors import InputError
+from miner.formats.form import Form
+from miner.formats.lines import Lines, find_separator
+from miner.formats.recognition import HEAD_BYTES, recognise
+from miner.sources import streams
+from miner.sources.context import Context
+from miner.sources.cursor import Cursor, line_start
+
+#: What arrives within this many seconds shares a commit, up to this many bytes.
+TICK = 0.25
+MOST_BYTES = 16 << 20
+_LINES_TO_TRUST = 100
+
+
+def is_compressed(start: bytes) -> bool:
+    plain: Any = io.BufferedReader(io.BytesIO(start[:16]))
+    with streams.decoded(plain, "", None) as stream:
+        return stream is not plain
+
+
+def recoder(encoding: str | None) -> Callable[[bytes], bytes]:
+    """Makes UTF-8 of one stream's chunks, which may end within a character."""
+    if encoding in (None, "utf-8"):
+        return bytes
+    decoder = codecs.getincrementaldecoder(encoding)()
+
+    def recode(chunk: bytes) -> bytes:
+        try:
+            return decoder.decode(chunk).encode()
+        except UnicodeError:
+            raise InputError(
+                f"the input is not {encoding}; name its encoding with --encoding"
+            ) from None
+
+    return recode
+
+
+class Shaper:
+    """Tells a source's form from its first lines, as they cannot wait for more.
+
+    Basket lines are what any text looks like at first, so that guess is checked against the
+    lines that follow, and the source stops rather than misread them.
+    """
+
+    def __init__(
+        self, name: str, context: Context, saved: dict[str, Any] | None = None, head: bytes = b""
+    ) -> None:
+        """`saved` is the state of the form in which `head`, the source's start, was read."""
+        self._name, self._context, self._head = name, context, head[:HEAD_BYTES]
+        if saved and saved.get("format") == "lines" and context.inputs.separator:
+            saved = saved | {"separator": context.inputs.separator}
+        self.form = recognise(self._head, name, context, saved) if saved and head else None
+        #: The separator of the file that this one follows on from, until its own lines tell.
+        self.likely: str | None = None
+
+    def form_for(self, chunk: bytes, *, last: bool = False) -> Form | None:
+        """The form in which to read on. None while too little has come to tell."""
+        if self.form and (len(self._head) >= HEAD_BYTES or not isinstance(self.form, Lines)):
+            return self.form
+        self._head += chunk[:HEAD_BYTES] if self.form else chunk
+        head = self._head if last else self._head[: line_start(self._head, len(self._head))]
+        head = head[:HEAD_BYTES]
+        if len(self._head) < HEAD_BYTES and not last and not head.strip():
+            return None
+        guess = self._guess(head or self._head[:HEAD_BYTES])
+        if self.form:
+            self._check(guess)
+        elif last or len(self._head) >= HEAD_BYTES or head[guess.start :].strip():
+            self.form, self._head = guess, self._head[:HEAD_BYTES]
+        return self.form
+
+    def _guess(self, head: bytes) -> Form:
+        guess = recognise(head, self._name, self._context)
+        few = head.count(b"\n") < _LINES_TO_TRUST and not self._context.inputs.separator
+        if isinstance(guess, Lines) and self.likely and few and find_separator(head) == " ":
+            guess.separator = self.likely  # `whole milk` is one item, as it was before
+        return guess
+
+    def _check(self, guess: Form) -> None:
+        assert isinstance(self.form, Lines)
+        inputs, separator = self._context.inputs, self.form.separator
+        if inputs.separator or inputs.format:
+            return
+        if not isinstance(guess, Lines) or (separator and guess.separator not in (None, separator)):
+            raise InputError(
+                f"{self._name} began like {self.form.shape}, and goes on like {guess.shape}; say "
+                "which it is with --separator or --format"
+            )
+
+    def deliver(self, cursor: Cursor, chunk: bytes, *, last: bool = False) -> Iterator[Delivery]:
+        if form := self.form_for(chunk, last=last):
+            yield from cursor.deliver(form, chunk, last=last)
+        else:
+            cursor.held += chunk

@@ -1,0 +1,307 @@
+"""Following files: half-written lines, rotation, truncation, restarts and signals."""
+
+import gzip
+import os
+import shutil
+import signal
+import tempfile
+import threading
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
+from processes import eventually, finish, running, stored_baskets, transactions
+
+import miner
+from miner.inputs import Inputs
+from miner.sources import follow
+from miner.sources.context import Context
+from miner.sources.follow import Follower
+
+
+class Polled:
+    """A follower without a store or a thread, so that a test says when it looks."""
+
+    def __init__(self, *sources, **options):
+        self.sources, self.inputs = sources, Inputs.parse(options)
+        self.loads, self.lines, self.follower = [], [], None
+        self.start()
+
+    def start(self, again=False):
+        if self.follower:
+            self.follower.close()
+        context = Context(self.inputs, self.loads, follow=True, again=again)
+        self.follower = Follower(self.sources, context)
+
+    def poll(self):
+        """The baskets that are new, each as a line."""
+        before = len(self.lines)
+        for _ in range(2):  # a truncated file is taken up in the poll after it is noticed
+            for delivery in self.follower.poll(relist=True):
+                batch = delivery.batch
+                if delivery.amends:
+                    self.lines.pop()
+                for index in range(len(batch)):
+                    ids = batch.baskets.slice(index, index + 1).flat
+                    self.lines.append("|".join(sorted(batch.names[item] for item in ids)))
+        return self.lines[before:]
+
+
+def append(path, text):
+    with open(path, "ab") as file:
+        file.write(text if isinstance(text, bytes) else text.encode())
+
+
+def shift(log):
+    """As logrotate numbers its files. Returns the name that is free."""
+    numbered = [(int(p.name.split(".")[2]), p) for p in log.parent.glob(f"{log.name}.*")]
+    for number, path in sorted(numbered, reverse=True):
+        path.rename(path.with_name(path.name.replace(f".{number}", f".{number + 1}")))
+    return log.with_name(f"{log.name}.1")
+
+
+def pack(path):
+    path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
+    shutil.copystat(path, path.with_name(f"{path.name}.gz"))
+    path.unlink()
+
+
+@pytest.fixture
+def log(tmp_path):
+    (path := tmp_path / "logs" / "app.log").parent.mkdir()
+    path.touch()
+    return path
+
+
+class Rotations(RuleBasedStateMachine):
+    """Whatever happens to a log, each line is read once."""
+
+    source = "app.log"
+
+    def __init__(self):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.log = Path(self.folder.name, "app.log")
+        self.log.touch()
+        self.polled = Polled(Path(self.folder.name, self.source))
+        self.polled.poll()
+        self.written, self.rest = [], ""
+
+    def next_line(self):
+        self.written.append(f"a|n{len(self.written)}")
+        return self.written[-1].replace("|", " ") + "\n"
+
+    @rule(count=st.sampled_from([1, 1, 3, 700]))
+    def append(self, count):
+        append(self.log, self.rest + "".join(self.next_line() for _ in range(count)))
+        self.rest = ""
+
+    @precondition(lambda self: not self.rest)
+    @rule(cut=st.integers(1, 4))
+    def write_part(self, cut):
+        line = self.next_line()
+        append(self.log, line[:cut])
+        self.rest = line[cut:]
+
+    @rule(looks=st.booleans())
+    def rotate(self, looks):
+        self.log.rename(rotated := shift(self.log))
+        if looks:
+            self.polled.poll()
+        self.log.touch()
+        append(rotated, self.rest)  # the writer ends its line before it turns to the new file
+        self.rest = ""
+
+    @precondition(lambda self: not self.rest)
+    @rule(looks=st.booleans())
+    def copy_and_truncate(self, looks):
+        shutil.copyfile(self.log, shift(self.log))
+        if looks:
+            self.polled.poll()
+        self.log.write_bytes(b"")
+
+    @rule()
+    def compress(self):
+        for path in self.log.parent.glob("app.log.*[0-9]"):
+            pack(path)
+
+    @rule()
+    def restart(self):
+        self.polled.start()
+
+    @rule()
+    def poll(self):
+        self.polled.poll()
+        whole = self.written[: len(self.written) - bool(self.rest)]
+        assert Counter(self.polled.lines) == Counter(whole)
+
+    def teardown(self):
+        self.poll()
+        self.polled.follower.close()
+        self.folder.cleanup()
+
+
+class RotationsInAFolder(Rotations):
+    source = "."
+
+
+class RotationsUnderAGlob(Rotations):
+    source = "*.log"
+
+
+QUICK = settings(
+    max_examples=int(os.environ.get("MINER_TEST_SEEDS", 30)),
+    stateful_step_count=25,
+    deadline=None,
+    derandomize=True,
+    database=None,
+)
+TestRotations = Rotations.TestCase
+TestRotationsInAFolder = RotationsInAFolder.TestCase
+TestRotationsUnderAGlob = RotationsUnderAGlob.TestCase
+TestRotations.settings = TestRotationsInAFolder.settings = TestRotationsUnderAGlob.settings = QUICK
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_the_old_file_is_drained_first_even_if_the_new_one_begins_alike(log, restarts):
+    polled = Polled(log)
+    append(log, "a b\n")
+    assert polled.poll() == ["a|b"]
+    append(log, "old\n")
+    log.rename(log.with_name("app-old.log"))
+    append(log, "a b\nnew\n")
+    if restarts:
+        polled.start()
+    assert polled.poll() == ["old", "a|b", "new"]
+
+
+def test_files_rotated_before_the_first_follow_are_left_alone(log):
+    append(log.with_name("app.log.1"), "history\n")
+    append(log, "a\n")
+    polled = Polled(log)
+    assert polled.poll() == ["a"]
+    log.rename(shift(log))
+    append(log, "b\n")
+    polled.start()
+    assert polled.poll() == ["b"]
+
+
+def test_a_rotated_files_last_line_needs_no_line_end(log, monkeypatch):
+    polled = Polled(log)
+    append(log, "a\nb")
+    monkeypatch.setattr(follow, "_GRACE", 0)
+    assert polled.poll() == ["a"]
+    log.rename(shift(log))
+    assert polled.poll() == ["b"]
+    polled.start()
+    assert polled.poll() == []
+
+
+def test_truncation_is_noticed_though_the_file_has_regrown(log):
+    polled = Polled(log)
+    append(log, "a\nb\nhal")
+    assert polled.poll() == ["a", "b"]
+    log.write_text("a\nc\nd\ne\nf\n")
+    assert polled.poll() == list("acdef")
+    polled.start()
+    assert polled.poll() == []
+
+
+def test_lines_read_between_a_copy_and_its_truncation_count_once(log):
+    polled = Polled(log)
+    append(log, "".join(f"n{number}\n" for number in range(2000)))
+    polled.poll()
+    shutil.copyfile(log, shift(log))
+    append(log, "late\n")
+    assert polled.poll() == ["late"]
+    log.write_text("next\n")
+    assert polled.poll() == ["next"]
+
+
+def test_a_file_replaced_by_a_longer_version_goes_on(log):
+    polled = Polled(log)
+    append(log, "a\nbre")
+    assert polled.poll() == ["a"]
+    log.with_name("next").write_text("a\nbread\n")
+    log.with_name("next").rename(log)
+    assert polled.poll() == ["bread"]
+
+
+def test_a_file_edited_where_it_was_read_is_refused_until_again(log):
+    polled, text = Polled(log), "".join(f"n{number}\n" for number in range(2000))
+    append(log, text)
+    polled.poll()
+    log.write_text(text.replace("n1999", "other"))
+    polled.start()
+    with pytest.raises(miner.InputError, match="--again"):
+        polled.poll()
+    polled.start(again=True)
+    assert len(polled.poll()) == 2000
+    polled.start()
+    assert polled.poll() == []
+
+
+def test_a_folder_gains_files_beyond_those_that_stay_open(log, monkeypatch):
+    monkeypatch.setattr(follow, "_MOST_OPEN", 2)
+    polled, names = Polled(log.parent), [f"day{number}.dat" for number in (1, 2, 10)]
+    for line in ("same\n", "more\n"):
+        for name in names:
+            append(log.with_name(name), line)
+        assert polled.poll() == [line.strip()] * 3
+
+
+def test_a_compressed_file_is_read_once_it_is_whole(log, monkeypatch):
+    monkeypatch.setattr(follow, "_UPLOAD", (0, 1000))
+    polled, packed = Polled(log.parent), gzip.compress(b"a\nb\n")
+    append(log.with_name("day.dat.gz"), packed[:-10])
+    assert polled.poll() == []
+    append(log.with_name("day.dat.gz"), packed[-10:])
+    assert polled.poll() == ["a", "b"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_bytes_may_come_one_at_a_time(log, encoding):
+    polled = Polled(log, encoding=encoding.removesuffix("-sig"))
+    for index, byte in enumerate("café,thé\r\nlait\r\nthé,pain\r\n".encode(encoding)):
+        append(log, bytes([byte]))
+        polled.poll()
+        if index % 8 == 7:
+            polled.start()
+    assert polled.lines == ["café|thé", "lait", "pain|thé"]
+
+
+def test_a_separator_is_not_guessed_wrong_in_silence(log):
+    polled = Polled(log)
+    append(log, "milk\n"), polled.poll(), append(log, "whole milk,tea\n"), polled.poll()
+    log.rename(shift(log))
+    append(log, "whole milk\n"), polled.poll(), append(log, "tea,jam\n"), polled.poll()
+    assert polled.lines == ["milk", "tea|whole milk", "whole milk", "jam|tea"]
+    polled = Polled(other := log.with_name("other.log"))
+    append(other, "whole milk\n"), polled.poll(), append(other, "whole milk,tea\n")
+    with pytest.raises(miner.InputError, match="--separator"):
+        polled.poll()
+
+
+def test_loading_and_following_take_turns_on_one_file(db, log):
+    with miner.open(db) as store:
+        for text, follows in [("a\nbre", 0), ("ad\nc\nd", 1), ("e\n", 0), ("f\n", 1), ("", 0)]:
+            append(log, text)
+            stop = threading.Event()
+            threading.Timer(0.3, stop.set).start()
+            store.ingest(log, follow=bool(follows), stop=stop if follows else None)
+        assert stored_baskets(store) == [["a"], ["bread"], ["c"], ["de"], ["f"]]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_quiet_log_is_committed_and_a_signal_commits_and_exits(db, log, number):
+    with running("ingest", db, log, "--follow") as process:
+        append(log, "a b\n")
+        eventually(lambda: transactions(db) == 1)
+        append(log, "a\nhalf")
+        process.send_signal(number)
+        ran = finish(process)
+    assert ran.code == 0 and "Committed 2 baskets" in ran.err
+    assert transactions(db) == 2 and not db.with_name(f"{db.name}.wal").exists()

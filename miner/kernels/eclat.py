@@ -19,6 +19,7 @@ from miner.sets import Array, Sets
 SIZE, ITEM, COUNT = 0, 1, 2
 # The cells of the tally; the cell `OF_SIZE + k` counts the itemsets of size `k`.
 FOUND, LIMIT, WAS_CUT, OF_SIZE = 0, 1, 2, 3
+_AT_ONCE = 4
 
 
 class Mined(NamedTuple):
@@ -32,7 +33,7 @@ def mine(baskets: Sets, min_count: int, max_size: int | None, budget: int) -> Mi
     """The itemsets in at least `min_count` baskets. Past `budget`, the shortest sizes that fit."""
     # An itemset of this size has more subsets than the budget, so no search goes deeper.
     limit = min(max_size or 64, budget.bit_length() + 1)
-    found, complete = _mine(baskets.offsets, baskets.items, max(min_count, 1), limit, budget)
+    found, complete = _mine(baskets.offsets, baskets.items, min(max(min_count, 1), len(baskets) + 1), limit, budget)
     itemsets = Sets(*_spell_out(found))
     return Mined(itemsets, found[:, COUNT].astype(np.int64), None if complete < 0 else complete)
 
@@ -49,9 +50,9 @@ def _mine(
     offsets: Array, items: Array, min_count: int, limit: int, budget: int
 ) -> tuple[Array, int]:
     item_of, supports, rank_of = _rank(items[offsets[0] : offsets[-1]], min_count)
-    holders, holders_from, seen_from = _holders(offsets, items, rank_of, supports)
-    # Each basket's items that were taken so far, by rank.
-    seen, seen_to = np.empty(len(holders), np.uint32), seen_from.copy()
+    holders, holders_from, spans = _holders(offsets, items, rank_of, supports)
+    # Each basket's items that were taken so far, by rank; `spans` has where they start and stop.
+    seen = np.zeros(len(holders) + _AT_ONCE, np.uint32)
     tally = np.zeros(OF_SIZE + limit + 2, np.int64)
     tally[LIMIT] = limit
     found = np.empty((1024, 3), np.int32)
@@ -61,13 +62,7 @@ def _mine(
         found = _add(found, tally, budget, 1, item_of[rank], supports[rank])
         if tally[LIMIT] < 2:
             continue
-        pairs[:rank] = 0
-        for basket in held:
-            end = seen_to[basket]
-            for at in range(seen_from[basket], end):
-                pairs[seen[at]] += 1
-            seen[end] = rank
-            seen_to[basket] = end + np.uint32(1)
+        _count_pairs(pairs, rank, held, seen, spans)
         partners = _frequent(pairs[:rank], min_count)[::-1]
         if len(partners) < 2 or tally[LIMIT] < 3:
             for partner in partners:
@@ -79,18 +74,41 @@ def _mine(
         bits = np.empty((shape[0], shape[1], (len(held) + 63) >> 6), np.uint64)
         for row, partner in enumerate(partners):
             level_items[0, row], level_counts[0, row] = item_of[partner], pairs[partner]
-        _project(bits[0], held, partners, pairs[: rank + 1], seen, seen_from, seen_to)
+        _project(bits[0], held, partners, pairs[: rank + 1], seen, spans)
         found = _extend(found, tally, budget, min_count, level_items, level_counts, bits)
     return found[: tally[FOUND]], tally[LIMIT] if tally[WAS_CUT] else -1
 
 
 @inlined
 def _frequent(counts: Array, min_count: int) -> Array:
-    chosen, size = np.empty(len(counts) + 1, np.int32), 0
+    # Counting first is vectorised, and most partners have low ranks, so the search ends early.
+    total = np.int32(0)
     for index in range(len(counts)):
-        chosen[size] = index
-        size += counts[index] >= min_count
-    return chosen[:size]
+        total = np.int32(total + (counts[index] >= np.int32(min_count)))
+    chosen, size, index = np.empty(total, np.int32), 0, 0
+    while size < total:
+        chosen[np.uint64(size)] = index
+        size += counts[np.uint64(index)] >= min_count
+        index += 1
+    return chosen
+
+
+@inlined
+def _count_pairs(pairs: Array, rank: int, held: Array, seen: Array, spans: Array) -> None:
+    """Counts what the baskets of a rank hold so far, and then adds the rank to them.
+
+    It takes four at a time, adding 0 past a basket's end, to mispredict that end less often.
+    """
+    pairs[:rank] = 0
+    for basket in held:
+        at, end = np.int64(spans[basket, 0]), np.int64(spans[basket, 1])
+        while True:
+            for ahead in range(_AT_ONCE):
+                pairs[seen[np.uint64(at + ahead)]] += at + ahead < end
+            at += _AT_ONCE
+            if at >= end:
+                break
+        seen[np.uint64(end)], spans[basket, 1] = rank, end + 1
 
 
 @inlined
@@ -125,16 +143,16 @@ def _rank(flat: Array, min_count: int) -> tuple[Array, Array, Array]:
 def _holders(
     offsets: Array, items: Array, rank_of: Array, supports: Array
 ) -> tuple[Array, Array, Array]:
-    """The baskets of each rank, where each rank's begin, and where each basket's ranks begin."""
+    """The baskets of each rank, where each rank's begin, and an empty span for each basket."""
     holders_from = np.zeros(len(supports) + 1, np.int64)
     for rank in range(len(supports)):
         holders_from[rank + 1] = holders_from[rank] + supports[rank]
     total = holders_from[-1]
     # Rare items are written too and then overwritten: a branch would be mispredicted often.
     ranks, owners = np.empty(total + 1, np.int32), np.empty(total + 1, np.uint32)
-    seen_from, size = np.empty(len(offsets) - 1, np.uint32), np.uint64(0)
+    spans, size = np.empty((len(offsets) - 1, 2), np.uint32), np.uint64(0)
     for basket in range(len(offsets) - 1):
-        seen_from[basket] = size
+        spans[basket, 0] = spans[basket, 1] = size
         for at in range(np.uint64(offsets[basket]), np.uint64(offsets[basket + 1])):
             rank = rank_of[np.uint32(items[at])]
             ranks[size], owners[size] = rank, basket
@@ -144,7 +162,7 @@ def _holders(
         slot = np.uint32(ranks[index])
         holders[ends[slot]] = owners[index]
         ends[slot] += np.uint64(1)
-    return holders, holders_from, seen_from
+    return holders, holders_from, spans
 
 
 @inlined
@@ -154,8 +172,7 @@ def _project(
     partners: Array,
     row_of: Array,
     seen: Array,
-    seen_from: Array,
-    seen_to: Array,
+    spans: Array,
 ) -> None:
     """Fills a row of `bits` a partner, with a bit for each of `held`. Others go to a spare row."""
     row_of[:] = len(partners)
@@ -164,8 +181,14 @@ def _project(
     bits[:] = 0
     for index in range(len(held)):
         basket, word, bit = held[index], np.uint64(index >> 6), np.uint64(1 << (index & 63))
-        for at in range(seen_from[basket], seen_to[basket]):
-            bits[np.uint32(row_of[seen[at]]), word] |= bit
+        at, end = np.int64(spans[basket, 0]), np.int64(spans[basket, 1]) - 1
+        while True:
+            for ahead in range(_AT_ONCE):
+                row = np.uint32(row_of[seen[np.uint64(at + ahead)]])
+                bits[row, word] |= bit * np.uint64(at + ahead < end)
+            at += _AT_ONCE
+            if at >= end:
+                break
 
 
 @inlined

@@ -9,7 +9,7 @@ from typing import Any
 from miner import sources
 from miner.errors import UsageError
 from miner.inputs import Inputs
-from miner.queries import mining, notes, top
+from miner.queries import mining, notes, picking
 from miner.queries.question import BAR, SELECTION, Question
 from miner.rows import Rows
 from miner.sets import Sets
@@ -25,13 +25,13 @@ def mine(*inputs: Any, limit: int | str | None = 20, **options: Any) -> Rows:
     `options` are the input options, and those of `Reader.top` that need no store.
     """
     reading = {f.name: options.pop(f.name) for f in fields(Inputs) if f.name in options}
-    question = Question.parse(options | {"limit": limit}, *BAR, *SELECTION, sorts=top.SORTS)
+    question = Question.parse(options | {"limit": limit}, *BAR, *SELECTION, sorts=picking.SORTS)
     pile = _Pile(Inputs.parse(reading))
     pile.read(inputs)
     baskets, bar = pile.baskets(), question.bar(Settings())
     answer = mining.mine(baskets, question, bar)
-    table, total = top.pick(answer, question)
-    shown = notes.shown(len(table), total, top.noun(question))
+    table, total = picking.pick(answer, question)
+    shown = notes.shown(len(table), total, picking.noun(question))
     said = [*pile.notes(), f"{shown} {notes.reaching(answer.threshold, answer.n)}."]
     said += notes.cut([answer], bar.max_itemsets)
     said += notes.idle_min_count(question, bar, answer.threshold)
@@ -57,7 +57,7 @@ class _Pile:
         context = Context(self._inputs)
         deliveries = sources.deliveries(inputs, context)
         if all(sources.kind_of(source) != "object" for source in inputs):
-            deliveries = read_ahead(deliveries, context.stop)
+            deliveries = read_ahead(deliveries, context.closed)
         with closing(deliveries):
             for delivery in deliveries:
                 batch = delivery.batch.without(self._inputs.exclude)

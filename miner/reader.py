@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
-from miner.queries import counting, finding, notes, status, top
+from miner import values
+from miner.queries import counting, explaining, finding, notes, picking, rules, status
 from miner.queries.question import BAR, SCOPE, SELECTION, Question
 from miner.queries.scope import Scope
 from miner.rows import Rows
@@ -46,10 +47,52 @@ class Reader:
         and `by`.
         """
         allowed = (*SCOPE, *BAR, *SELECTION, "by")
-        question = Question.parse(options | {"limit": limit}, *allowed, sorts=top.SORTS)
-        scope = Scope(self._current(), question)
-        found = finding.find(scope)
-        return self._noted(finding.to_rows(found, top.pick, top.noun(question), scope.question))
+        question = Question.parse(options | {"limit": limit}, *allowed, sorts=picking.SORTS)
+        return self._noted(finding.top(Scope(self._current(), question)))
+
+    def rules(self, limit: int | str | None = 20, **options: Any) -> Rows:
+        """The association rules with one item on the right, by falling lift.
+
+        `options` are those of `top`, and `min_confidence`, `min_lift`, `predict` and `redundant`.
+        """
+        allowed = (*SCOPE, *BAR, *SELECTION, "by", *rules.OPTIONS)
+        question = Question.parse(options | {"limit": limit}, *allowed, sorts=rules.SORTS)
+        return self._noted(rules.rules(self._current(), question))
+
+    def changes(self, limit: int | str | None = 20, **options: Any) -> Rows:
+        """The itemsets that rose or fell by more than chance, the surest first.
+
+        `options` are `against`, and those of `top` but for `closed`, `maximal`, `sort` and `by`.
+        """
+        from miner.queries import changes
+
+        allowed = (*SCOPE, *BAR, "limit", "min_size", "with_", "against")
+        question = Question.parse(options | {"limit": limit}, *allowed)
+        return self._noted(changes.changes(Scope(self._current(), question)))
+
+    def explain(
+        self, items: Iterable[Any] | str, examples: int | str = 5, **options: Any
+    ) -> explaining.Explanation:
+        """One itemset's count, its history, its newest baskets, and SQL that gives the count.
+
+        `options` are `monitor`, `at`, `last` and `for_`.
+        """
+        most = values.count("examples", examples, least=0)
+        scope = Scope(self._current(), Question.parse(options, *SCOPE))
+        explanation = explaining.explain(scope, counting.itemset(scope, items), most)
+        return replace(explanation, summary=self._noted(explanation.summary))
+
+    def report(self, limit: int | str = 10, **options: Any) -> str:
+        """One HTML page, which needs no other file, with up to `limit` rows in each table.
+
+        `options` are `monitor`, `at`, `last`, `for_`, `against`, `min_support` and `min_count`.
+        """
+        from miner.queries import report
+
+        allowed = (*SCOPE, "limit", "against", "min_support", "min_count")
+        question = Question.parse(options | {"limit": limit}, *allowed)
+        db = self._current()
+        return report.page(db, db.path.stem, question, self._notes())
 
     def count(self, items: Iterable[Any] | str, **options: Any) -> int:
         """How many baskets of the window hold all of these items, however few.

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 Text = str | None
 Texts = list[str] | None
 By = Annotated[Text, option("Answer for each value of an attribute.", "COL")]
+Against = Annotated[
+    Text, option("The baseline before the window (default as long), or all.", "SPAN")
+]
 
 
 @dataclass
@@ -35,9 +38,13 @@ class Limit(Group):
 
 
 @dataclass
-class Bar(Group):
+class Threshold(Group):
     min_support: Annotated[Text, option("Such as 0.01 or 1%.", "SHARE")] = None
     min_count: Annotated[Text, option("The fewest baskets for an itemset.", "N")] = None
+
+
+@dataclass
+class Bar(Threshold):
     min_size: Annotated[Text, option("The fewest items in an itemset.", "N")] = None
     max_size: Annotated[Text, option("The most items in an itemset.", "N")] = None
     max_itemsets: Annotated[Text, option("The budget for mining (default 250000).", "N")] = None
@@ -45,13 +52,17 @@ class Bar(Group):
 
 
 @dataclass
-class Selection(Group):
+class Condensing(Group):
     closed: Annotated[
         bool, option("Only itemsets that no larger one matches in count.", None, "--closed")
     ] = False
     maximal: Annotated[
         bool, option("Only itemsets that no larger frequent one holds.", None, "--maximal")
     ] = False
+
+
+@dataclass
+class Selection(Condensing):
     sort: Annotated[Text, option("count (default), lift or leverage.", "MEASURE")] = None
 
 

@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from miner import arrow
+from miner.queries import lattice
+from miner.queries.question import Question
 from miner.sets import Array, Sets
 
 ITEMS = pa.list_(pa.string())
@@ -21,25 +23,33 @@ class Answer:
     itemsets: Sets
     #: A row an itemset: `count`, `count_low`, `count_high`, `support`, and what a method adds.
     figures: pa.Table
-    #: Each item's own support; NaN where that is unknown.
-    shares: Array
+    #: Each item's own count, as a float; NaN where that is unknown.
+    item_counts: Array
     n: int
     threshold: int
     exact: bool = True
     #: Where the budget cut the answer: the size up to which, or the count from which, it is whole.
     complete_to_size: int | None = None
     complete_from_count: int | None = None
+    #: Whether it holds only closed or maximal sets; otherwise it holds their subsets too.
+    condensed: bool = False
 
     @staticmethod
     def counted(
-        itemsets: Sets, counts: Array, names: Sequence[str], shares: Array, n: int, threshold: int
+        itemsets: Sets,
+        counts: Array,
+        names: Sequence[str],
+        item_counts: Array,
+        n: int,
+        threshold: int,
     ) -> Answer:
-        """From true counts. `names` and `shares` are by the ids in `itemsets`."""
+        """From true counts. `names` and `item_counts` are by the ids in `itemsets`."""
         used, renumbered = by_name(itemsets, names)
         figures = arrow.table(
             count=counts, count_low=counts, count_high=counts, support=counts / max(n, 1)
         )
-        return Answer([names[i] for i in used], renumbered, figures, shares[used], n, threshold)
+        names, item_counts = [names[item] for item in used], item_counts[used].astype(float)
+        return Answer(names, renumbered, figures, item_counts, n, threshold)
 
     def __len__(self) -> int:
         return len(self.itemsets)
@@ -62,6 +72,16 @@ class Answer:
         figures = self.figures.filter(arrow.array(mask))
         return replace(self, itemsets=self.itemsets.take(mask), figures=figures)
 
+    def wanted(self, question: Question) -> Array:
+        """Which itemsets have the items, the size and the standing that a question asks for."""
+        sizes = self.itemsets.sizes
+        mask = (sizes >= question.min_size) & (sizes <= (question.max_size or np.inf))
+        if question.with_:
+            mask &= holding(self.itemsets, self.ids(question.with_))
+        if question.condensed and not self.condensed:
+            mask &= lattice.condensed(self.itemsets, self["count"], maximal=question.maximal)
+        return mask
+
     def ids(self, names: Sequence[str]) -> list[int]:
         """-1 stands for an item that no itemset has."""
         return [self.names.index(name) if name in self.names else -1 for name in names]
@@ -78,8 +98,8 @@ def by_name(itemsets: Sets, names: Sequence[str]) -> tuple[list[int], Sets]:
     ranks = np.zeros(max(used, default=0) + 1, np.int32)
     ranks[used] = np.arange(len(used))
     # One sort of a single key is several times as fast as a sort by owner and then by id.
-    owners = np.repeat(np.arange(len(itemsets)) << 32, itemsets.sizes)
-    return used, Sets.from_sizes(itemsets.sizes, np.sort(owners | ranks[itemsets.flat]) % 2**32)
+    keys = lattice.owners(itemsets) << 32 | ranks[itemsets.flat]
+    return used, Sets.from_sizes(itemsets.sizes, np.sort(keys) % 2**32)
 
 
 def holding(sets: Sets, items: Sequence[int]) -> Array:

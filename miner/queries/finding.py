@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from miner import arrow
-from miner.queries import mining, notes, stored
+from miner.queries import mining, notes, picking, stored
 from miner.queries.answer import Answer
 from miner.queries.mining import Baskets
 from miner.queries.question import Question
@@ -35,6 +35,10 @@ class Found:
     notes: Sequence[str] = ()
 
 
+def top(scope: Scope) -> Rows:
+    return to_rows(find(scope), picking.pick, picking.noun(scope.question))
+
+
 def find(scope: Scope, *, mine: Miner = mining.mine, afresh: bool = False) -> Found:
     """With `afresh`, a stored answer serves only where the baskets are not kept."""
     question = scope.question
@@ -51,8 +55,6 @@ def find(scope: Scope, *, mine: Miner = mining.mine, afresh: bool = False) -> Fo
     might_fit = question.with_ or question.max_itemsets or scope.bar != scope.settings
     if not answer.complete and might_fit and scope.span:
         return _mined(scope, mine)
-    if question.condensed:
-        answer = stored.condensed(answer, maximal=question.maximal)
     return replace(found, answers=[answer])
 
 
@@ -62,9 +64,9 @@ def _mined(scope: Scope, mine: Miner, what: str = "that") -> Found:
     return Found(scope, answers, list(groups), list(groups.values()))
 
 
-def to_rows(found: Found, pick: Picker, noun: str, question: Question) -> Rows:
+def to_rows(found: Found, pick: Picker, noun: str) -> Rows:
     """The picked rows of every group, with notes on what they are worth."""
-    scope, answers = found.scope, found.answers
+    scope, question, answers = found.scope, found.scope.question, found.answers
     nothing = Answer.counted(Sets.of(), np.empty(0, np.int64), [], np.empty(0), 0, 1)
     picked = [pick(answer, question) for answer in answers or [nothing]]
     table, total = pa.concat_tables(t for t, _ in picked), sum(count for _, count in picked)
@@ -112,6 +114,8 @@ def _bar(found: Found) -> str:
 
 def _why_empty(found: Found, question: Question) -> list[str]:
     scope = found.scope
+    if any(answer.wanted(question).any() for answer in found.answers):
+        return [notes.FILTERED]
     if scope.windowless and scope.point.end < (scope.settings.min_window or 0):
         return [f"There are fewer baskets than the shortest window, {scope.settings.min_window:,}."]
     if scope.span is None:

@@ -29,9 +29,8 @@ class Baskets:
         return [self.vocabulary.ids.get(name, -1) for name in names]
 
     @cached_property
-    def shares(self) -> Array:
-        """Each item's support."""
-        return np.bincount(self.sets.flat) / max(len(self), 1)
+    def item_counts(self) -> Array:
+        return np.bincount(self.sets.flat)
 
     def around(self, names: Sequence[str]) -> Sets:
         """The baskets that hold all of these items, without them."""
@@ -42,7 +41,7 @@ class Baskets:
 
     def answer(self, itemsets: Sets, counts: Array, threshold: int) -> Answer:
         names = self.vocabulary.names
-        return Answer.counted(itemsets, counts, names, self.shares, len(self), threshold)
+        return Answer.counted(itemsets, counts, names, self.item_counts, len(self), threshold)
 
 
 def mine(baskets: Baskets, question: Question, bar: Settings) -> Answer:
@@ -96,9 +95,8 @@ def _condensed(baskets: Baskets, question: Question, threshold: int, budget: int
             "--max-itemsets"
         )
     answer = baskets.answer(found.itemsets, found.counts, threshold)
-    if found.min_count > threshold:
-        return replace(answer, complete_from_count=found.min_count)
-    return answer
+    whole_from = found.min_count if found.min_count > threshold else None
+    return replace(answer, condensed=True, complete_from_count=whole_from)
 
 
 def highest_count(baskets: Baskets, question: Question) -> int | None:

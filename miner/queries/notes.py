@@ -18,6 +18,8 @@ from miner.settings import Settings
 if TYPE_CHECKING:
     from miner.queries.scope import Scope, Span
 
+FILTERED = "There are frequent itemsets, but the other options leave out every row."
+
 
 def number(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -138,7 +140,7 @@ def way_to_rows(groups: Iterable[Baskets], question: Question, bar: Settings) ->
         return [f"No support would give rows: no basket {' and '.join(needs)}."] if needs else []
     count, n = max(found, key=lambda pair: (min(pair[0], bar.min_count), pair[0] / pair[1]))
     if count >= bar.threshold(n):
-        return ["Frequent itemsets exist, but none passes the other options."]
+        return [FILTERED]
     also = f" --min-count {count}" if count < bar.min_count else ""
     return [
         f"The highest support that gives rows is --min-support {_support(count, n)}{also} "

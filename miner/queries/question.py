@@ -117,6 +117,8 @@ class Question:
     min_lift: Fraction = Fraction(0)
     predict: str | None = None
     redundant: bool = False
+    #: Of each itemset's rules, only the most confident.
+    one_way: bool = False
 
     @staticmethod
     def parse(options: Mapping[str, Any], *allowed: str, sorts: tuple[str, ...] = ()) -> Question:

@@ -10,10 +10,12 @@ import pyarrow as pa
 
 from miner import arrow
 from miner.periods import Calendar
-from miner.queries import lattice
 from miner.queries.answer import Answer, by_name
 from miner.queries.scope import Scope
 from miner.sets import Array, Sets
+
+#: These can report an itemset without its subsets.
+_PUBLISHED = ("fcp-published", "ats")
 
 
 def current(scope: Scope) -> Answer:
@@ -50,19 +52,22 @@ def _answer(scope: Scope, rows: pa.Table, about: Any) -> Answer:
     coded = lists.flatten().dictionary_encode()
     names, sizes = coded.dictionary.to_pylist(), arrow.to_numpy(lists.value_lengths())
     used, itemsets = by_name(Sets.from_sizes(sizes, arrow.to_numpy(coded.indices)), names)
-    shares = np.full(len(used), np.nan)
-    shares[itemsets.take(sizes == 1).flat] = arrow.to_numpy(rows["support"])[sizes == 1]
+    item_counts = np.full(len(used), np.nan)
+    item_counts[itemsets.take(sizes == 1).flat] = arrow.to_numpy(rows["count"])[sizes == 1]
     unused = ["items"] if scope.windowless else ["items", "window_start"]
     if not scope.settings.watch:
         unused.append("min_frequency")
     figures = rows.select([name for name in rows.column_names if name not in unused])
+    # The published estimates are shares of the whole window, even while it fills.
+    window, published = scope.settings.window, scope.settings.method in _PUBLISHED
+    n = window if published and isinstance(window, int) else about.n
     return Answer(
         [names[item] for item in used],
         itemsets,
         figures,
-        shares,
-        about.n,
-        scope.settings.threshold(about.n),
+        item_counts,
+        n,
+        scope.settings.threshold(n),
         scope.monitor.exact,
         about.complete_to_size,
     )
@@ -88,8 +93,7 @@ def narrowed(scope: Scope, answer: Answer) -> Answer:
 
 def _ends_below(scope: Scope, sizes: Array, size: int) -> bool:
     """Whether no itemset of this size is frequent, so that no larger one is."""
-    by_subsets = scope.settings.method not in ("fcp-published", "ats")
-    return by_subsets and not (sizes >= size).any()
+    return scope.settings.method not in _PUBLISHED and not (sizes >= size).any()
 
 
 def lacks(scope: Scope, answer: Answer) -> str | None:
@@ -109,7 +113,3 @@ def lacks(scope: Scope, answer: Answer) -> str | None:
     elif capped and max(bar.max_size or 0, question.min_size) > (own.max_size or 0):
         return f"going past the monitor's --max-size {own.max_size}"
     return None
-
-
-def condensed(answer: Answer, *, maximal: bool) -> Answer:
-    return answer.where(lattice.condensed(answer.itemsets, answer["count"], maximal=maximal))

@@ -1,4 +1,4 @@
-"""The frequent itemsets."""
+"""The rows of `top` and `mine`, out of an answer."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from miner import arrow
-from miner.queries.answer import Answer, first, holding
+from miner.queries.answer import Answer, first
 from miner.queries.question import Question
 
 SORTS = ("count", "support", "lift", "leverage")
@@ -20,11 +20,7 @@ def noun(question: Question) -> str:
 
 def pick(answer: Answer, question: Question) -> tuple[pa.Table, int]:
     """The first rows of the wanted items and sizes, and how many of those there are."""
-    sizes = answer.itemsets.sizes
-    wanted = (sizes >= question.min_size) & (sizes <= (question.max_size or np.inf))
-    if question.with_:
-        wanted &= holding(answer.itemsets, answer.ids(question.with_))
-    answer = answer.where(wanted)
+    answer = answer.where(answer.wanted(question))
     keys = [answer["support"]]
     if question.sort in ("lift", "leverage"):
         measure = _against_chance(answer, question.sort)
@@ -47,7 +43,7 @@ def _against_chance(answer: Answer, measure: str) -> np.ndarray:
     if not len(itemsets):
         return np.empty(0)
     starts = itemsets.offsets[:-1] - itemsets.offsets[0]
-    expected = np.multiply.reduceat(answer.shares[itemsets.flat], starts)
+    expected = np.multiply.reduceat(answer.item_counts[itemsets.flat] / answer.n, starts)
     if measure == "leverage":
         return answer["support"] - expected
     return answer["support"] / np.maximum(expected, np.finfo(float).tiny)

@@ -1,0 +1,20 @@
+"""Tells which itemsets occur in exactly the same baskets."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from miner.kernels import kernel
+from miner.sets import Array
+
+
+@kernel
+def mix_in(codes: Array, bits: Array) -> None:
+    """Goes on with a 64-bit hash of each row of bits."""
+    for row in range(len(bits)):
+        code = codes[row]
+        for word in range(bits.shape[1]):
+            code = (code ^ bits[row, word]) * np.uint64(0x9E3779B97F4A7C15)
+            code = (code ^ code >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
+            code ^= code >> np.uint64(32)
+        codes[row] = code

@@ -1,0 +1,31 @@
+"""Stores basket lines as if from 100 shops: `python -m benchmarks.shops LINES WINDOW STORE`."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+import miner
+from miner import sources
+from miner.engine import Engine
+from miner.inputs import Inputs
+from miner.sources.context import Context
+from miner.store.database import Database
+
+
+def main(lines: str, window: str, store: str) -> None:
+    miner.open(store, window=window).close()
+    rng = np.random.default_rng(1)
+    with Database(Path(store)) as db:
+        engine = Engine(db)
+        for delivery in sources.deliveries([lines], Context(Inputs())):
+            count = len(delivery.batch)
+            shops = pa.array(rng.integers(100, size=count)).cast(pa.string())
+            attributes = pa.MapArray.from_arrays(range(count + 1), ["shop"] * count, shops)
+            engine.commit(replace(delivery, batch=replace(delivery.batch, attributes=attributes)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -74,6 +74,19 @@ def test_a_time_window_at_any_point(shop):
     assert not store.top(at=date(2020, 1, 1))
 
 
+def test_a_count_window_at_a_time_and_against_a_duration(db):
+    made = visits(2)
+    with miner.open(db, window=100, min_support=0.1, keep="all") as store:
+        for time, _, basket in made:
+            store.add(basket, time)
+        for t in (50, 333):
+            assert as_counts(store.top(None, at=made[t][0])) == frequent(made[: t + 1][-100:], 0.1)
+        before = oracle.counts([basket for _, _, basket in days_to(made[:-100], made[-1][0], 9)])
+        rows = store.changes(against="9d")
+        assert len(rows) and all(r["count_before"] == before[tuple(r["items"])] for r in rows)
+        assert "<svg" in store.report(against="9d")
+
+
 def test_a_slice_has_its_own_denominator(shop):
     store, made = shop
     window = days_to(made, made[-1][0], 7)
@@ -114,7 +127,8 @@ def test_labels_are_shown_and_stand_for_their_items(shop):
 
 
 @pytest.mark.parametrize(
-    "scope", [{}, {"at": "2024-04-01"}, {"at": 450}, {"last": 77}, {"for_": "Shop=O'Hare:1"}]
+    "scope",
+    [{}, {"at": "2024-04-01"}, {"at": 450}, {"last": 77}, {"for_": "Shop=O'Hare:1", "last": "1mo"}],
 )
 def test_explain_gives_sql_that_gives_its_count(shop, scope):
     store, made = shop
@@ -218,7 +232,9 @@ def test_an_approximate_answer_tells_certain_from_possible(db):
             rows = store.top(None, min_support=support)
             certain = as_counts(row for row in rows if row["certain"]).keys()
             assert certain <= {s for s, n in truth.items() if n >= least} <= as_counts(rows).keys()
-        assert {row["certain"] for row in store.top(None)} == {True, False}
+        loose = next(row for row in store.top(None) if row["count_low"] < row["count_high"])
+        rows = store.top(None, min_count=loose["count_high"])
+        assert loose | {"certain": False} in list(rows)
         assert "possible" in " ".join(store.rules(with_="a").notes)
         found = store.explain("a").summary[0]
         assert found["count_low"] <= truth["a",] <= found["count_high"]

@@ -79,7 +79,8 @@ def _beside(
     ours = bench.time(
         *MINER, "mine", file, "--min-support", f"{support}%", "--all", "--json", *options
     )
-    theirs = bench.time(sys.executable, "-m", "benchmarks.mine_once", peer, file, support, target)
+    task = file, support, target, file.read_bytes().count(b"\n")
+    theirs = bench.time(sys.executable, "-m", "benchmarks.mine_once", peer, *task)
     bench.row(
         **cells,
         itemsets=len(_counts(ours.out)),

@@ -137,5 +137,5 @@ def _counting_sql(scope: Scope, names: Sequence[str], span: Span) -> str:
 def _stored_sql(scope: Scope, names: Sequence[str]) -> str:
     where = f"monitor = {_literal(scope.monitor.name)} AND items = {_list(names)}"
     if taken := stored.snapshot_taken(scope):
-        return f"SELECT count FROM itemset_snapshots WHERE {where} AND t = {taken.t}"
+        return f"SELECT count FROM itemset_snapshots WHERE {where} AND t = {taken.position}"
     return f"SELECT count FROM frequent_itemsets WHERE {where}"

@@ -115,10 +115,10 @@ class Scope:
         self._need_time(option)
         if point != Span(0, self.stream.t):
             last = self.db.rows("queries/last_basket", end=point.end, until=point.until)[0]
-            if last.t is None:
+            if last.number is None:
                 return None if self.stream.kept_after else Span(0, 0)
             if isinstance(length, int):
-                return Span(max(last.t - length, 0), last.t)
+                return Span(max(last.number - length, 0), last.number)
             newest = last.instant
         if newest is None or isinstance(length, int):
             return Span(0, 0)

@@ -42,7 +42,7 @@ def snapshot_taken(scope: Scope) -> Any:
 
 def snapshot(scope: Scope, taken: Any) -> Answer:
     rows = scope.db.arrow(
-        "queries/snapshot", monitor=scope.monitor.name, t=taken.t, period=taken.period
+        "queries/snapshot", monitor=scope.monitor.name, t=taken.position, period=taken.period
     )
     return _answer(scope, rows, taken)
 

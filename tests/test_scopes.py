@@ -128,7 +128,7 @@ def test_labels_are_shown_and_stand_for_their_items(shop):
 
 @pytest.mark.parametrize(
     "scope",
-    [{}, {"at": "2024-04-01"}, {"at": 450}, {"last": 77}, {"for_": "Shop=O'Hare:1", "last": "1mo"}],
+    [{}, {"at": "2024-04-01"}, {"at": 450}, {"last": 77}, {"for_": "Shop=O'Hare:1", "last": "2mo"}],
 )
 def test_explain_gives_sql_that_gives_its_count(shop, scope):
     store, made = shop

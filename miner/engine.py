@@ -147,17 +147,22 @@ class Engine:
     def need(self) -> Need:
         """What the store keeps: the most that any monitor needs, or `--keep` if more."""
         need = reduce(operator.or_, (monitor.retention() for monitor in self.monitors), Need())
+        return need | self.asked_to_keep(self.stream.newest)
+
+    def asked_to_keep(self, newest: int | None) -> Need:
+        """What `--keep` amounts to when the latest instant is `newest`."""
         if self.stream.keep is None:
-            return need
+            return Need()
         keep = values.span_or_all("keep", self.stream.keep)
         if isinstance(keep, int):
-            return need | Need(after=self.stream.t - keep)
-        if keep is None or self.stream.newest is None:
+            return Need(after=self.stream.t - keep)
+        if keep is None or newest is None:
             return Need(0, -END_OF_TIME)
         period = keep.default_period()
         calendar = Calendar(period, self.stream.timezone)
-        first = calendar.number(self.stream.newest) - (keep.periods_of(period) or 1) + 1
-        return need | Need(since=calendar.start(first))
+        return Need(
+            since=calendar.start(calendar.number(newest) - (keep.periods_of(period) or 1) + 1)
+        )
 
     def _record_loads(self, delivery: Delivery, intake: Intake) -> None:
         added = count_by_load(intake.batch)

@@ -13,7 +13,7 @@ from typing import Any
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 #: For a kernel's helpers: compiled into the caller, with no cost for passing arrays.
 inlined: Any = numba.njit(inline="always", error_model="numpy")

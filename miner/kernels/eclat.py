@@ -33,7 +33,9 @@ def mine(baskets: Sets, min_count: int, max_size: int | None, budget: int) -> Mi
     """The itemsets in at least `min_count` baskets. Past `budget`, the shortest sizes that fit."""
     # An itemset of this size has more subsets than the budget, so no search goes deeper.
     limit = min(max_size or 64, budget.bit_length() + 1)
-    found, complete = _mine(baskets.offsets, baskets.items, min(max(min_count, 1), len(baskets) + 1), limit, budget)
+    found, complete = _mine(
+        baskets.offsets, baskets.items, min(max(min_count, 1), len(baskets) + 1), limit, budget
+    )
     itemsets = Sets(*_spell_out(found))
     return Mined(itemsets, found[:, COUNT].astype(np.int64), None if complete < 0 else complete)
 
@@ -184,8 +186,8 @@ def _project(
         at, end = np.int64(spans[basket, 0]), np.int64(spans[basket, 1]) - 1
         while True:
             for ahead in range(_AT_ONCE):
-                row = np.uint32(row_of[seen[np.uint64(at + ahead)]])
-                bits[row, word] |= bit * np.uint64(at + ahead < end)
+                own = np.uint32(row_of[seen[np.uint64(at + ahead)]])
+                bits[own, word] |= bit * np.uint64(at + ahead < end)
             at += _AT_ONCE
             if at >= end:
                 break

@@ -1,0 +1,133 @@
+"""Fills a new store from timed files on a Dask cluster.
+
+An exact answer depends only on its window, so spans of time that overlap by one window are
+independent. Workers read groups of files, each file once, and then run the ordinary engine over
+spans in scratch stores. The driver stores their snapshots, and commits the baskets that the store
+keeps in the ordinary way. All of that is one transaction.
+"""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from miner import sources
+from miner.backfill import cluster, groups, plan, spans
+from miner.backfill.spans import Mined, Span
+from miner.batch import Batch, Delivery, Mark
+from miner.engine import Engine
+from miner.errors import UsageError
+from miner.periods import END_OF_TIME, Duration
+from miner.sets import Sets
+from miner.sources import paths
+from miner.sources.context import Context
+from miner.store import schema
+from miner.store.loads import Load
+
+log = logging.getLogger("miner")
+
+
+def run(
+    engine: Engine, inputs: Sequence[Any], context: Context, address: str
+) -> Iterator[Delivery]:
+    """Commits the backfill, and then yields its loads' marks once more, for the report."""
+    _check(engine, context)
+    if engine.stream.transactions or engine.loads:
+        log.info("This store is not new, so the files are loaded without the cluster.")
+        yield from sources.deliveries(inputs, context)
+        return
+    with cluster.connect(address, context) as workers:
+        backfill = _Backfill(engine, context, workers, paths.expand(inputs, context.store))
+        marks = backfill.fill()
+    if marks:
+        reported = [Mark(mark.load, mark.source, mark.position, True) for mark in marks]
+        yield Delivery(Batch(Sets.of()), reported, progress=1)
+
+
+def _check(engine: Engine, context: Context) -> None:
+    for monitor in engine.monitors:
+        if not (monitor.exact and isinstance(monitor.settings.window, Duration)):
+            raise UsageError(
+                f"--scheduler needs exact time windows, such as --window 28d, and monitor "
+                f"`{monitor.name}` has none; load without it"
+            )
+    if not context.inputs.time:
+        raise UsageError("--scheduler needs each basket's time; give --time COLUMN")
+
+
+class _Backfill:
+    def __init__(
+        self, engine: Engine, context: Context, workers: cluster.Workers, files: list[Path]
+    ) -> None:
+        self._engine, self._context, self._workers = engine, context, workers
+        settings = {monitor.name: monitor.settings for monitor in engine.monitors}
+        self._job = spans.Job(settings, engine.stream.inputs, context.replace)
+        self._groups = [
+            workers.submit(groups.read, group, context.inputs, context.replace)
+            for group in groups.divide(files, context.inputs, workers.size)
+        ]
+        self._summaries = workers.gather([workers.submit(groups.summary, g) for g in self._groups])
+
+    def fill(self) -> list[Mark]:
+        """Returns the marks of the loads."""
+        engine, summaries = self._engine, self._summaries
+        marks = [mark for summary in summaries for mark in summary.marks]
+        if not marks:
+            return []
+        plan.refuse_strays(summaries, self._context)
+        mined = self._mine(plan.spans(engine, summaries, self._workers.size))
+        horizon = plan.horizon(engine, mined)
+        kept = Span(horizon, horizon, END_OF_TIME)
+        newest = self._workers.gather(self._groups_of(kept))
+        labels = {name: label for summary in summaries for name, label in summary.labels.items()}
+        with engine.db.transaction():
+            engine.loads |= {mark.load: Load(mark.load, mark.source) for mark in marks}
+            self._skip([one for span, one in mined.items() if span.end <= horizon], horizon)
+            for batch in spans.baskets(kept, newest, self._job.replace):
+                spans.commit(engine, batch)
+            self._store_snapshots(list(mined.values()))
+            engine.commit(Delivery(Batch(Sets.of(), labels=labels), marks))
+        return marks
+
+    def _groups_of(self, span: Span) -> list[Any]:
+        pairs = zip(self._groups, self._summaries, strict=True)
+        return [group for group, summary in pairs if span.needs(summary)]
+
+    def _mine(self, planned: list[Span]) -> dict[Span, Mined]:
+        def submit(span: Span) -> Any:
+            return self._workers.submit(spans.mine, self._job, span, self._groups_of(span))
+
+        mined = dict(zip(planned, self._workers.gather(list(map(submit, planned))), strict=True))
+        short = [span for span in planned if mined[span] is None]
+        again = [submit(span._replace(lookback=-END_OF_TIME)) for span in short]
+        return mined | dict(zip(short, self._workers.gather(again), strict=True))
+
+    def _skip(self, earlier: list[Mined], horizon: int) -> None:
+        """Leaves the store as if the baskets before the horizon had come and gone."""
+        engine, stream = self._engine, self._engine.stream
+        for mined in earlier:
+            stream.t, stream.set_aside = stream.t + mined.counted, stream.set_aside + mined.aside
+            for load in mined.loads:
+                engine.loads[load.id].baskets += load.baskets
+                engine.loads[load.id].dropped += load.dropped
+        if stream.t:
+            stream.kept_after, stream.kept_since = stream.t, horizon
+        for monitor in engine.monitors:
+            monitor.restart(monitor.lane.start())
+
+    def _store_snapshots(self, mined: list[Mined]) -> None:
+        """The driver's own lack the window before the horizon, so the workers' replace them."""
+        db = self._engine.db
+        db.run(schema.snapshots.delete())
+        db.run(schema.snapshot_itemsets.delete())
+        for monitor in self._engine.monitors:
+            before = 0
+            for one in mined:
+                snapshots, itemsets = one.snapshots[monitor.name]
+                own = {"monitor": monitor.id}
+                own["first_id"] = db.rows("store/next_snapshot_itemset", **own)[0].id
+                db.run("backfill/insert_snapshots", incoming=snapshots, before=before, **own)
+                db.run("backfill/insert_itemsets", incoming=itemsets, **own)
+                before += one.counted

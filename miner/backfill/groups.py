@@ -1,0 +1,94 @@
+"""A worker reads a group of files in the ordinary way, and holds their baskets."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from miner.batch import Batch, Mark
+from miner.errors import UsageError
+from miner.formats.times import MOST_STRAYS
+from miner.inputs import Inputs
+from miner.sets import Array
+from miner.sources import files, streams
+from miner.sources.context import Context
+
+_MOST_BYTES = 256 << 20  # of the files of one group
+_HEAD_BYTES = 1024
+_SAMPLE = 2000
+
+
+class Group(NamedTuple):
+    paths: list[Path]
+    #: Its loads get the ids after this.
+    after_load: int
+
+
+class Read(NamedTuple):
+    batches: list[Batch]
+    #: One a load, with all its rows.
+    marks: list[Mark]
+
+
+class Summary(NamedTuple):
+    marks: list[Mark]
+    labels: dict[str, str]
+    baskets: int
+    #: Evenly spaced among the sorted instants, with the first and the last.
+    sample: Array
+    latest: Array
+
+
+def divide(paths: list[Path], inputs: Inputs, workers: int) -> list[Group]:
+    """Runs of files of about one size.
+
+    Files that begin alike stay together, as one may repeat or continue the other.
+    """
+    room = min(sum(path.stat().st_size for path in paths) / workers, _MOST_BYTES)
+    runs: list[list[Path]] = []
+    run_of: dict[bytes, list[Path]] = {}
+    size = room
+    for path in paths:
+        with streams.open_bytes(path, None) as stream:
+            head = stream.read(_HEAD_BYTES)
+        if head not in run_of:
+            if size >= room:
+                runs, size = [*runs, []], 0
+            run_of[head], size = runs[-1], size + path.stat().st_size
+        run_of[head].append(path.resolve())
+    starts = np.cumsum([0, *map(len, runs)]).tolist()
+    return [Group(run, start) for run, start in zip(runs, starts, strict=False)]
+
+
+def read(group: Group, inputs: Inputs, replacing: bool) -> Read:
+    batches, marks = [], dict[int, Mark]()
+    context = Context(inputs, replace=replacing, _last_load=group.after_load)
+    for delivery in files.read(group.paths, context):
+        if len(delivery.batch):
+            if delivery.batch.instants is None:
+                raise UsageError(
+                    f"{delivery.marks[0].source} has no times, which --scheduler needs"
+                )
+            batches.append(delivery.batch)
+        for mark in delivery.marks:
+            earlier = marks.get(mark.load, Mark(0, ""))
+            marks[mark.load] = replace(
+                mark,
+                rows=earlier.rows + mark.rows,
+                dropped=Counter(earlier.dropped) + mark.dropped,
+                bad_rows=[*earlier.bad_rows, *mark.bad_rows],
+            )
+    return Read(batches, list(marks.values()))
+
+
+def summary(group: Read) -> Summary:
+    parts = [batch.instants for batch in group.batches if batch.instants is not None]
+    instants = np.sort(np.concatenate([np.empty(0, np.int64), *parts]))
+    spaced = np.linspace(0, len(instants) - 1, min(len(instants), _SAMPLE)).astype(np.int64)
+    labels = {name: label for batch in group.batches for name, label in batch.labels.items()}
+    latest = instants[-MOST_STRAYS - 1 :]
+    return Summary(group.marks, labels, len(instants), instants[spaced], latest)

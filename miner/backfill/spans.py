@@ -1,0 +1,130 @@
+"""A worker runs the ordinary engine over one span of time, in a scratch store."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from miner import repeats
+from miner.backfill.groups import Read, Summary
+from miner.batch import Batch, Delivery, Mark
+from miner.engine import Engine
+from miner.periods import HOUR
+from miner.settings import Settings
+from miner.sources.scratch import Scratch
+from miner.store.database import Database
+from miner.store.loads import Load
+
+#: The parts of one basket lie no further apart than this.
+MARGIN = 6 * HOUR
+
+
+class Job(NamedTuple):
+    monitors: dict[str, Settings]
+    inputs: dict[str, Any]
+    replace: bool
+
+
+class Span(NamedTuple):
+    """The instants from `start` up to `end`. Those from `lookback` on fill its first window."""
+
+    lookback: int
+    start: int
+    end: int
+
+    def near(self, first: Any, last: Any) -> Any:
+        """Whether something from `first` to `last` may be part of one of its baskets."""
+        return (last >= self.lookback - MARGIN) & (first < self.end + MARGIN)
+
+    def needs(self, group: Summary) -> bool:
+        return bool(group.baskets and self.near(group.sample[0], group.sample[-1]))
+
+
+class Mined(NamedTuple):
+    """What the span's own baskets came to. A snapshot belongs to the basket that ends its period."""
+
+    counted: int
+    aside: int
+    newest: int | None
+    loads: list[Load]
+    #: By monitor, its snapshots, with `t` counted from the span's start, and their itemsets.
+    snapshots: dict[str, tuple[pa.Table, pa.Table]]
+
+
+def baskets(span: Span, groups: list[Read], replacing: bool) -> Iterator[Batch]:
+    """Those from the lookback to the end, merged and ordered as one load of all files would."""
+    batches = [_between(batch, span) for group in groups for batch in group.batches]
+    batches = [batch for batch in batches if len(batch)]
+    sources = {mark.load: mark.source for group in groups for mark in group.marks}
+    with closing(Scratch(replace=replacing)) as scratch:
+        for batch in batches:
+            assert batch.loads is not None
+            for load in np.unique(batch.loads).tolist():
+                scratch.add(batch.take(batch.loads == load), load)
+        scratch.find_split()
+        for load, key, apart in scratch.rows("furthest_apart"):
+            repeats.check_times(sources[load], key, apart)
+        for batch in scratch.batches():
+            assert batch.instants is not None
+            yield batch.take((batch.instants >= span.lookback) & (batch.instants < span.end))
+
+
+def _between(batch: Batch, span: Span) -> Batch:
+    near = batch.take(span.near(batch.instants, batch.instants))
+    return replace(near, last_instants=near.instants)
+
+
+def commit(engine: Engine, batch: Batch) -> None:
+    """Baskets of several loads, whose positions come later."""
+    assert batch.loads is not None
+    if len(batch):
+        marks = [Mark(load, "") for load in np.unique(batch.loads).tolist()]
+        engine.commit(Delivery(batch, marks))
+
+
+def mine(job: Job, span: Span, groups: list[Read]) -> Mined | None:
+    """None if the lookback was too short, as it is where its last baskets are all set aside."""
+    with (
+        tempfile.TemporaryDirectory(prefix="miner-") as folder,
+        Database(Path(folder) / "span.duckdb") as db,
+    ):
+        engine = Engine(db)
+        engine.stream.inputs = job.inputs
+        for name, settings in job.monitors.items():
+            engine.add_monitor(name, settings)
+        batches, own = baskets(span, groups, job.replace), []
+        for batch in batches:
+            assert batch.instants is not None
+            commit(engine, batch.take(batch.instants < span.start))
+            if len(batch) and batch.instants[-1] >= span.start:
+                own = [batch.take(batch.instants >= span.start)]
+                break
+        if any(monitor.lane.need_windows(1).since < span.lookback for monitor in engine.monitors):
+            return None
+        engine.loads.clear()
+        before = engine.stream.t, engine.stream.set_aside
+        for batch in chain(own, batches):
+            db.tidy()
+            commit(engine, batch)
+        return _result(engine, *before)
+
+
+def _result(engine: Engine, t: int, aside: int) -> Mined:
+    db, stream = engine.db, engine.stream
+    snapshots = {
+        monitor.name: (
+            db.arrow("backfill/snapshots", monitor=monitor.id, before=t),
+            db.arrow("backfill/itemsets", monitor=monitor.id),
+        )
+        for monitor in engine.monitors
+    }
+    loads = list(engine.loads.values())
+    return Mined(stream.t - t, stream.set_aside - aside, stream.newest, loads, snapshots)

@@ -99,7 +99,7 @@ class Bench:
     def row(self, **cells: object) -> None:
         """Prints a row of a table, under a new header if its columns are new."""
         if tuple(cells) != self._columns:
-            header = " | ".join(name.replace("_", " ").capitalize() for name in cells)
+            header = " | ".join((name[0].upper() + name[1:]).replace("_", " ") for name in cells)
             print("\n" * bool(self._columns) + f"| {header} |\n|{'---|' * len(cells)}")
             self._columns = tuple(cells)
         print("| " + " | ".join(map(_cell, cells.values())) + " |", flush=True)

@@ -1,4 +1,4 @@
-"""Every `console` and `python` block of the docs runs, page by page, beside a copy of `examples/`."""
+"""Every `console` and `python` block of the docs runs, beside a copy of `examples/`."""
 
 import re
 import shlex

@@ -20,7 +20,9 @@ def run(*command, **options):
 def test_the_wheel_is_whole_and_does_the_main_job(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     for folder in ("miner", "sql", "migrations"):
-        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(
+            ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__")
+        )
     wanted = {path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()}
     for name in ("pyproject.toml", "README.md", "cli.py"):
         shutil.copy(ROOT / name, source)
@@ -37,7 +39,11 @@ def test_the_wheel_is_whole_and_does_the_main_job(tmp_path):
     assert where.startswith(str(site))
     run(site / "bin" / "miner", "ingest", "day.duckdb", "day.dat", **away)
     rows = json.loads(run(site / "bin" / "miner", "top", "day.duckdb", "--json", **away).stdout)
-    assert [(row["items"], row["count"]) for row in rows] == [(["a"], 2), (["b"], 1), (["a", "b"], 1)]
+    assert [(row["items"], row["count"]) for row in rows] == [
+        (["a"], 2),
+        (["b"], 1),
+        (["a", "b"], 1),
+    ]
 
 
 def imported_by(*arguments):

@@ -49,7 +49,7 @@ class Span(NamedTuple):
 
 
 class Mined(NamedTuple):
-    """What the span's own baskets came to. A snapshot belongs to the basket that ends its period."""
+    """What the span's own baskets came to. A snapshot goes with the basket that made it due."""
 
     counted: int
     aside: int

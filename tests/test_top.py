@@ -14,6 +14,9 @@ from answers_oracle import words
 from streams import as_counts, bursty, write_lines
 
 import miner
+from miner.kernels import closed
+from miner.queries import partitioned
+from miner.sets import Sets
 
 
 @pytest.fixture(params=["mine", "top"])
@@ -159,6 +162,30 @@ def test_closed_sets_past_the_budget_are_the_most_frequent_ones(seed):
     rows = miner.mine(baskets, limit=None, closed=True, max_itemsets=budget)
     assert as_counts(rows) == {itemset: n for itemset, n in whole.items() if n > bar}
     assert rows.complete == (len(whole) <= budget)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_direct_search_equals_brute_force(seed):
+    rng = random.Random(seed)
+    baskets, least = bursty(rng, rng.choice([3, 64, 300]), "abcdefgh"), rng.choice([1, 2, 9])
+    names = sorted({item for basket in baskets for item in basket})
+    sets = Sets.of([names.index(item) for item in basket] for basket in baskets)
+    for kind in ("closed", "maximal"):
+        found = getattr(closed, kind)(sets, least, 1000)
+        spelled = [tuple(names[item] for item in sorted(ids)) for ids in found.itemsets.to_lists()]
+        wanted = getattr(answers_oracle, kind)(oracle.frequent(baskets, 0, least))
+        assert sorted(zip(spelled, found.counts.tolist(), strict=True)) == sorted(wanted.items())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_mining_in_pieces_changes_nothing(seed, monkeypatch):
+    monkeypatch.setattr(partitioned, "_PIECE", 30)
+    monkeypatch.setattr(partitioned, "_LEAST_IN_PIECE", 1)
+    rng = random.Random(seed)
+    baskets, budget = bursty(rng, rng.randint(240, 700)), rng.choice([20, 1000, 1000])
+    wanted, cut = oracle.within_budget(oracle.frequent(baskets, 0.07), budget)
+    rows = miner.mine(baskets, limit=None, min_support=0.07, max_itemsets=budget)
+    assert as_counts(rows) == wanted and rows.complete == (cut is None)
 
 
 def test_maximal_sets_are_found_among_countless_closed_ones():

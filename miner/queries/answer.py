@@ -35,21 +35,24 @@ class Answer:
     condensed: bool = False
 
     @staticmethod
-    def counted(
-        itemsets: Sets,
-        counts: Array,
-        names: Sequence[str],
-        item_counts: Array,
-        n: int,
-        threshold: int,
+    def of(
+        itemsets: Sets, figures: pa.Table, names: Sequence[str], n: int, threshold: int
     ) -> Answer:
-        """From true counts. `names` and `item_counts` are by the ids in `itemsets`."""
-        used, renumbered = by_name(itemsets, names)
+        """`names` is by the ids in `itemsets`, which may stand in any order."""
+        used, itemsets = _by_name(itemsets, names)
+        single, item_counts = itemsets.sizes == 1, np.full(len(used), np.nan)
+        item_counts[itemsets.take(single).flat] = arrow.to_numpy(figures["count"])[single]
+        return Answer([names[item] for item in used], itemsets, figures, item_counts, n, threshold)
+
+    @staticmethod
+    def counted(
+        itemsets: Sets, counts: Array, names: Sequence[str], n: int, threshold: int
+    ) -> Answer:
+        """From true counts."""
         figures = arrow.table(
             count=counts, count_low=counts, count_high=counts, support=counts / max(n, 1)
         )
-        names, item_counts = [names[item] for item in used], item_counts[used].astype(float)
-        return Answer(names, renumbered, figures, item_counts, n, threshold)
+        return Answer.of(itemsets, figures, names, n, threshold)
 
     def __len__(self) -> int:
         return len(self.itemsets)
@@ -92,7 +95,7 @@ class Answer:
         return arrow.lists(itemsets, names).cast(ITEMS)
 
 
-def by_name(itemsets: Sets, names: Sequence[str]) -> tuple[list[int], Sets]:
+def _by_name(itemsets: Sets, names: Sequence[str]) -> tuple[list[int], Sets]:
     """The ids in use in the order of their names, and the itemsets numbered in that order."""
     used = sorted(np.flatnonzero(np.bincount(itemsets.flat)).tolist(), key=names.__getitem__)
     ranks = np.zeros(max(used, default=0) + 1, np.int32)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from miner import arrow
 from miner.periods import Duration
 from miner.queries import drift, finding, mining, notes
-from miner.queries.answer import ITEMS, first
+from miner.queries.answer import ITEMS, Answer, first
 from miner.queries.mining import Baskets
 from miner.queries.scope import Scope, Span
 from miner.rows import Rows
@@ -120,7 +120,7 @@ def _family(scope: Scope, sides: _Sides) -> tuple[Sets, bool, list[str]]:
 def _table(sides: _Sides, counted: drift.Counted, q: Array, limit: int | None) -> pa.Table:
     """The surest changes first."""
     now, before = counted.now / sides.n_now, counted.before / sides.n_before
-    named = sides.baskets.answer(counted.itemsets, counted.now, 0)
+    named = Answer.counted(counted.itemsets, counted.now, sides.baskets.vocabulary.names, 0, 0)
     keys = [-q, np.abs(now - before)]
     rows = first(limit, keys, named.itemsets, np.arange(len(q)))
     rose = (now > before)[rows]

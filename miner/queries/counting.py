@@ -19,14 +19,10 @@ def itemset(scope: Scope, items: Any) -> list[str]:
     return names
 
 
-def item_ids(scope: Scope, names: Sequence[str]) -> list[int]:
-    return [row.id for row in scope.db.rows("queries/item_ids", names=list(names))]
-
-
 def figures(scope: Scope, names: Sequence[str]) -> dict[str, Any]:
     """`count`, its bounds, `support` and `n`: from the kept baskets, else from a stored answer."""
     if scope.span:
-        row = scope.query("queries/count", scope.span, item_ids=item_ids(scope, names))
+        row = scope.query("queries/count", scope.span, names)
         n, count = row["n"][0].as_py(), row["count"][0].as_py()
         counts = dict.fromkeys(("count", "count_low", "count_high"), count)
         return counts | {"support": count / max(n, 1), "n": n}

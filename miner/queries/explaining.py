@@ -99,8 +99,7 @@ def explain(scope: Scope, names: Sequence[str], most: int) -> Explanation:
 
 
 def _examples(scope: Scope, names: Sequence[str], span: Span, most: int) -> pa.Table:
-    ids = counting.item_ids(scope, names)
-    rows = scope.query("queries/examples", span, item_ids=ids, most=most)
+    rows = scope.query("queries/examples", span, names, most=most)
     baskets, spelled = arrow.to_sets(rows["item_ids"]), scope.vocabulary.names
     texts = [name for ids in baskets.to_lists() for name in sorted(spelled[i] for i in ids)]
     items = arrow.lists(baskets, arrow.strings(texts)).cast(ITEMS)

@@ -67,7 +67,7 @@ def _mined(scope: Scope, mine: Miner, what: str = "that") -> Found:
 def to_rows(found: Found, pick: Picker, noun: str) -> Rows:
     """The picked rows of every group, with notes on what they are worth."""
     scope, question, answers = found.scope, found.scope.question, found.answers
-    nothing = Answer.counted(Sets.of(), np.empty(0, np.int64), [], np.empty(0), 0, 1)
+    nothing = Answer.counted(Sets.of(), np.empty(0, np.int64), [], 0, 1)
     picked = [pick(answer, question) for answer in answers or [nothing]]
     table, total = pa.concat_tables(t for t, _ in picked), sum(count for _, count in picked)
     if question.by is not None:

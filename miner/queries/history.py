@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from miner import periods
 from miner.periods import DAY, HOUR, SECOND, Duration
-from miner.queries import counting
 from miner.queries.scope import Scope, Span
 
 _STEPS = 40
@@ -66,8 +65,7 @@ def _steps(scope: Scope, names: Sequence[str], span: Span) -> pa.Table:
     else:
         first, last = ends["first_t"] or 0, ends["last_t"] or 0
         step = (last - first) // _STEPS + 1
-    ids = counting.item_ids(scope, names)
-    return scope.query("queries/history", span, item_ids=ids, by_time=by_time, last=last, step=step)
+    return scope.query("queries/history", span, names, by_time=by_time, last=last, step=step)
 
 
 def _least_step(scope: Scope) -> int:

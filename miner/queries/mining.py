@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -28,10 +27,6 @@ class Baskets:
         """-1 stands for an item that no basket has."""
         return [self.vocabulary.ids.get(name, -1) for name in names]
 
-    @cached_property
-    def item_counts(self) -> Array:
-        return np.bincount(self.sets.flat)
-
     def around(self, names: Sequence[str]) -> Sets:
         """The baskets that hold all of these items, without them."""
         if not names:
@@ -40,17 +35,24 @@ class Baskets:
         return inside.keep_items(~np.isin(inside.flat, self.ids(names)))
 
     def answer(self, itemsets: Sets, counts: Array, threshold: int) -> Answer:
-        names = self.vocabulary.names
-        return Answer.counted(itemsets, counts, names, self.item_counts, len(self), threshold)
+        answer = Answer.counted(itemsets, counts, self.vocabulary.names, len(self), threshold)
+        if np.isnan(answer.item_counts).any():
+            item_counts = np.bincount(self.sets.flat)[self.ids(answer.names)]
+            answer = replace(answer, item_counts=item_counts.astype(float))
+        return answer
 
 
 def mine(baskets: Baskets, question: Question, bar: Settings) -> Answer:
-    """The frequent itemsets that hold the items of `--with`; or the closed or maximal ones."""
-    threshold = bar.threshold(len(baskets))
+    """The frequent itemsets that hold the items of `--with`.
+
+    If they pass the budget and only the closed or maximal ones are wanted, just those.
+    """
+    threshold, around = bar.threshold(len(baskets)), baskets.around(question.with_)
     if question.condensed:
-        return _condensed(baskets, question, threshold, bar.max_itemsets)
-    around = baskets.around(question.with_)
+        bar = replace(bar, max_size=None)
     others, counts, complete = beside(around, len(question.with_), threshold, bar)
+    if question.condensed and complete is not None:
+        return _condensed(baskets, question, threshold, bar.max_itemsets)
     itemsets = joined(others, baskets.ids(question.with_))
     return replace(baskets.answer(itemsets, counts, threshold), complete_to_size=complete)
 
@@ -63,13 +65,13 @@ def beside(
     Returns the itemsets, their counts and `complete_to_size`. Sizes include the held items, so
     the empty set is among the itemsets if there are any such.
     """
-    from miner.kernels import eclat
+    from miner.queries import partitioned
 
     room = None if bar.max_size is None else bar.max_size - held
     if len(around) < threshold or (room or 0) < 0:
         return Sets.of(), np.empty(0, np.int64), None
     searched = Sets.of() if room == 0 else around
-    itemsets, counts, complete = eclat.mine(searched, threshold, room, bar.max_itemsets)
+    itemsets, counts, complete = partitioned.mine(searched, threshold, room, bar.max_itemsets)
     if held:
         itemsets, counts = Sets.concat([Sets.of([[]]), itemsets]), np.append(len(around), counts)
     return itemsets, counts, None if complete is None else complete + held

@@ -169,12 +169,19 @@ class Scope:
     def local(self, instant: int) -> datetime:
         return periods.to_local(instant, self.stream.timezone)
 
-    def query(self, name: str, span: Span, **parameters: Any) -> pa.Table:
-        """Runs a statement that reads the table `span`: those baskets, sliced by `--for`."""
+    def query(self, name: str, span: Span, held: Sequence[str] = (), **parameters: Any) -> pa.Table:
+        """Runs a statement that reads the table `span`: those baskets, sliced by `--for`.
+
+        Its column `holds` says whether a basket has all the items of `held`.
+        """
         chosen = statements.source("queries/span")
         for index, (column, wanted) in enumerate(self.question.for_.items()):
             chosen += f" AND list_contains(:wanted{index}, attributes[:column{index}])"
             parameters |= {f"column{index}": column, f"wanted{index}": wanted}
+        # A test an item is several times as fast as `list_has_all`.
+        ids = self.db.rows("queries/item_ids", names=list(held)) if held else []
+        holds = " AND ".join(f"list_contains(item_ids, {row.id:d})" for row in ids) or "true"
+        chosen = f"SELECT *, {holds} AS holds FROM ({chosen})"
         text = sqlalchemy.text(f"WITH span AS ({chosen}) {statements.source(name)}")
         return self.db.arrow(text, **span._asdict(), **parameters)
 

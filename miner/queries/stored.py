@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from miner import arrow
 from miner.periods import Calendar
-from miner.queries.answer import Answer, by_name
+from miner.queries.answer import Answer
 from miner.queries.scope import Scope
 from miner.sets import Array, Sets
 
@@ -51,9 +51,7 @@ def _answer(scope: Scope, rows: pa.Table, about: Any) -> Answer:
     lists = rows["items"].combine_chunks()
     coded = lists.flatten().dictionary_encode()
     names, sizes = coded.dictionary.to_pylist(), arrow.to_numpy(lists.value_lengths())
-    used, itemsets = by_name(Sets.from_sizes(sizes, arrow.to_numpy(coded.indices)), names)
-    item_counts = np.full(len(used), np.nan)
-    item_counts[itemsets.take(sizes == 1).flat] = arrow.to_numpy(rows["count"])[sizes == 1]
+    itemsets = Sets.from_sizes(sizes, arrow.to_numpy(coded.indices))
     unused = ["items"] if scope.windowless else ["items", "window_start"]
     if not scope.settings.watch:
         unused.append("min_frequency")
@@ -61,16 +59,8 @@ def _answer(scope: Scope, rows: pa.Table, about: Any) -> Answer:
     # The published estimates are shares of the whole window, even while it fills.
     window, published = scope.settings.window, scope.settings.method in _PUBLISHED
     n = window if published and isinstance(window, int) else about.n
-    return Answer(
-        [names[item] for item in used],
-        itemsets,
-        figures,
-        item_counts,
-        n,
-        scope.settings.threshold(n),
-        scope.monitor.exact,
-        about.complete_to_size,
-    )
+    answer = Answer.of(itemsets, figures, names, n, scope.settings.threshold(n))
+    return replace(answer, exact=scope.monitor.exact, complete_to_size=about.complete_to_size)
 
 
 def narrowed(scope: Scope, answer: Answer) -> Answer:

@@ -4,7 +4,7 @@ SELECT
     max(t) AS t,
     if(:by_time, make_timestamp(:last + 1 - (back + 1) * :step), min(time)) AS time,
     count(*) AS n,
-    count(*) FILTER (list_has_all(item_ids, :item_ids)) AS count,
+    count(*) FILTER (holds) AS count,
     count / n AS support,
     'baskets' AS source
 FROM (SELECT *, (:last - if(:by_time, epoch_us(time), t)) // :step AS back FROM span)

@@ -13,11 +13,12 @@ import numpy as np
 from miner import periods
 from miner.batch import Delivery, Mark
 from miner.engine import Engine
-from miner.errors import UsageError
+from miner.errors import InputError, UsageError
 from miner.formats import lists
 from miner.sets import Sets
 
 _MOST_SECONDS, _MOST_BASKETS = 1.0, 250_000
+_EARLIEST_YEAR = 1000
 
 
 class Buffer:
@@ -29,6 +30,8 @@ class Buffer:
         self._ends: list[int] = []
         self._instants: list[int] = []
         self._timezone, self._due = periods.zone(None), 0.0
+        #: False from the start of a commit on, as an interrupted one may or may not have held.
+        self._is_open = False
         #: All that is added is one load, and these are its id and its rows before the buffer.
         self._load: int | None = None
         self._rows = 0
@@ -38,32 +41,38 @@ class Buffer:
 
     def takes(self, time: datetime | None) -> bool:
         """Whether a basket can join the others. If not, commit them and `start` anew."""
-        return (
-            0 < len(self._ends) < _MOST_BASKETS
-            and (time is None) != bool(self._instants)
-            and monotonic() < self._due
-        )
+        return self._is_open and (time is None) != bool(self._instants)
 
     def start(self, engine: Engine, time: datetime | None) -> None:
         if time is None and engine.needs_time:
             raise UsageError("this store's window is in time; give each basket's `time`")
         self._timezone, self._due = engine.stream.timezone, monotonic() + _MOST_SECONDS
+        self._is_open = True
 
-    def add(self, basket: Iterable[Any], time: datetime | None) -> None:
+    def add(self, basket: Iterable[Any], time: datetime | None) -> bool:
+        """Returns whether it is time to commit."""
         names = lists.checked(basket)
         if time is not None:
+            if isinstance(time, datetime) and time.year < _EARLIEST_YEAR:
+                raise InputError(f"{time} stands for a missing date; give the basket's real time")
             self._instants.append(periods.checked_instant(time, self._timezone))
         self._names += names
         self._ends.append(len(self._names))
+        return len(self._ends) >= _MOST_BASKETS or monotonic() >= self._due
+
+    def drop_last(self) -> None:
+        self._ends.pop()
+        del self._names[self._ends[-1] if self._ends else 0 :], self._instants[len(self) :]
 
     def commit(self, engine: Engine) -> None:
+        self._is_open = False
         load = self._load = self._load or max(engine.loads, default=0) + 1
         stored = engine.loads[load].rows_read if load in engine.loads else 0
         if stored == self._rows:  # otherwise the last attempt was interrupted after its commit
             engine.db.tidy()
             engine.commit(self._delivery(load))
         rows = engine.loads[load].rows_read
-        self._names, self._ends, self._instants, self._rows, self._due = [], [], [], rows, 0
+        self._names, self._ends, self._instants, self._rows = [], [], [], rows
 
     def _delivery(self, load: int) -> Delivery:
         codes = {name: code for code, name in enumerate(dict.fromkeys(self._names))}

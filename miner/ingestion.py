@@ -86,7 +86,7 @@ class Ingestion:
         """Adds the count to an error of ours, and logs it beside any other."""
         with suppress(MinerError):  # an interrupt may have come just after a commit
             self._committed = Stream.load(self._engine.db).transactions - self._before
-        if self._committed or always:
+        if self._committed or always or "mend it" in str(error):
             count = self._committed
             told = f"{count:,} {'basket was' if count == 1 else 'baskets were'} committed"
             if isinstance(error, MinerError):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from miner import monitoring
 from miner.adding import Buffer
 from miner.engine import Engine
-from miner.errors import UsageError
+from miner.errors import MinerError, UsageError
 from miner.ingestion import Ingestion, Progress
 from miner.reader import Reader
 from miner.store.database import Database
@@ -123,13 +123,18 @@ class Store(Reader):
     def add(self, basket: Iterable[Any], time: datetime | None = None) -> None:
         """Buffers one basket, until `commit`, a read, `close` or a second of adding.
 
-        If this raises, the basket was not taken.
+        If this raises an error, the basket was not taken.
         """
         if not self._buffer.takes(time):
             self.commit()
             with self._writing() as engine:
                 self._buffer.start(engine, time)
-        self._buffer.add(basket, time)
+        if self._buffer.add(basket, time):
+            try:
+                self.commit()
+            except MinerError:
+                self._buffer.drop_last()
+                raise
 
     def commit(self) -> None:
         """Makes the added baskets durable. If that fails they stay buffered."""

@@ -48,7 +48,6 @@ def test_a_message_may_hold_several_lines_or_none(db, cluster):
         assert stored_baskets(store) == [["a", "b"], ["c"], ["a", "whole milk"]]
 
 
-@pytest.mark.xfail(reason="JSON Lines are not read yet")
 def test_a_message_may_be_json(db, cluster):
     address = cluster.create("events", 2)
     events = [{"level": "warn", "host": "a"}, {"level": "info", "host": "b"}]

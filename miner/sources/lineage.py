@@ -55,7 +55,7 @@ class Lineage:
             return None
         self._refuse_edited()
         if own and self._unread:
-            return _under(self._places.start(found.path), own.id)
+            return _under(self._places.start(found.path)._replace(earlier=own), own.id)
         return self.start()
 
     @property

@@ -7,7 +7,7 @@ import re
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
@@ -130,14 +130,16 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        self._broken = False
         self._disconnect()
+        self._broken = False
 
     def _disconnect(self) -> None:
         # A writer's last act is a checkpoint.
         quiet = copying.gate(self._file, shared=False, patience=2)
         with nullcontext() if self.read_only else quiet, _opening:
             _open.discard(self)
+            if self._broken and not self.connection.closed:
+                self.connection.invalidate()  # closing would try a rollback
             self.connection.close()
             self._engine.dispose()
 
@@ -160,11 +162,17 @@ class Database:
             if not holder:
                 return files.HeldError(self.path)
             return files.HeldError(self.path, f"{os.path.basename(holder[1])} (PID {holder[2]})")
-        self._broken = not self.read_only and isinstance(cause, duckdb.FatalException)
-        if re.search("No space left|File too large|quota exceeded", message):
+        self._broken |= not self.read_only and isinstance(cause, duckdb.FatalException)
+        if re.search("No space left|File too large|quota exceeded", str(cause)):
             return StoreError(
                 f"the disk that holds {self.path} is full; free some space and run the same "
                 "command again"
+            )
+        if re.search("Corrupt|Could not read enough bytes|not a valid DuckDB", message):
+            return StoreError(f"{self.path} is damaged ({message}); restore it from a backup")
+        if "Trying to read a database file with version" in message:
+            return StoreError(
+                f"{self.path} was written by a newer DuckDB; upgrade miner and duckdb"
             )
         return StoreError(f"{self.path}: {message}")
 
@@ -175,8 +183,7 @@ class Database:
             yield
             return
         if self._broken:  # after a failed checkpoint DuckDB refuses all work until reopened
-            with suppress(DBAPIError, duckdb.Error):
-                self._disconnect()
+            self._disconnect()
             self._connect()
             self._broken = False
         self._in_transaction = True

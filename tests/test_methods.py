@@ -70,7 +70,7 @@ def is_bounded(store, stream, options):
         assert row["count_high"] - row["count_low"] <= options["error"] * reach + 8
 
 
-def is_literal(store, stream, options):
+def has_literal_answer(store, stream, options):
     kind = literal.Ats if options["method"] == "ats" else literal.Fcp
     paper = kind(**{name: value for name, value in options.items() if name != "method"})
     for basket in stream:
@@ -80,7 +80,12 @@ def is_literal(store, stream, options):
         p: float(estimate) for p, estimate in paper.answer().items()
     }
     assert all(row["count_low"] is row["count_high"] is None for row in rows.values())
-    records = ats_records(store) if kind is literal.Ats else fcp_records(store)
+    return paper
+
+
+def is_literal(store, stream, options):
+    paper = has_literal_answer(store, stream, options)
+    records = ats_records(store) if options["method"] == "ats" else fcp_records(store)
     assert records == {p: paper.records[p] for p in records}
     if len(stream) % options["block"] == 0:
         assert records == paper.records
@@ -243,3 +248,38 @@ def test_keeps_only_the_open_block(db, method):
     with miner.open(db, window=200, min_support=0.1, block=50, **METHODS[method][0]) as store:
         store.ingest(bursty(random.Random(1), 420))
         assert [row["t"] for row in store.sql("from baskets order by t")] == list(range(401, 421))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("method", ["approximate", "sw", "fcp-published", "ats", "maxfreq"])
+def test_under_a_budget_the_promise_holds_up_to_the_stated_size(db, monkeypatch, method, seed):
+    rng, options, stream, promise = case(method, seed)
+    budget, done = rng.choice([9, 25, 45]), 0
+    monkeypatch.setattr("miner.monitors.maxfreq._LEAST_BUDGET", 1)
+    monkeypatch.setattr("miner.monitors.maxfreq._PATIENCE", rng.choice([0, 1000]))
+    with miner.open(db, max_itemsets=budget, **options) as store:
+        for t in splits(rng, LENGTH, 5):
+            store.ingest(stream[done:t])
+            done, size = t, monitor_row(store)["complete_to_size"]
+            assert len(answer(store)) <= budget
+            if size == 0:
+                assert not answer(store)
+            else:
+                sizes = {"max_size": size or options["max_size"]}
+                (has_literal_answer if promise is is_literal else promise)(
+                    store, stream[:t], options | sizes
+                )
+
+
+@pytest.mark.parametrize("method", ["approximate", "sw", "fcp-published", "ats", "watch"])
+def test_keeps_its_promise_over_several_tiles_of_bits(db, method):
+    fixed, _, promise = METHODS[method]
+    options = {"window": 3000, "min_support": 0.1, "error": 0.05, "block": 17_000, "max_size": None}
+    options = fixed | (
+        {"watch": ["a", "a,b"], "min_window": None} if method == "watch" else options
+    )
+    stream = bursty(random.Random(2), 17_500, "ab")
+    stream = [basket if basket[0] in "ab" else ["c"] for basket in stream]
+    with miner.open(db, **options) as store:
+        store.ingest(stream)
+        promise(store, stream, options)

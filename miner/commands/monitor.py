@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 import miner
-from miner.commands.groups import StorePath, Yes, asking, with_groups
+from miner.commands.groups import StorePath, Yes, asking, option, with_groups
 from miner.commands.monitor_options import MonitorOptions
 from miner.commands.output import Output
 from miner.commands.terminal import say
@@ -12,16 +12,19 @@ monitor = typer.Typer(
     help="Add, list and drop monitors. They share one pass over the stream.", no_args_is_help=True
 )
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The monitor's name.")]
+Wait = Annotated[
+    str | None, option("How long to wait for a running ingest (default 60).", "SECONDS")
+]
 
 
 @monitor.command()
 @with_groups
-def add(db: StorePath, name: Name, options: MonitorOptions) -> None:
+def add(db: StorePath, name: Name, options: MonitorOptions, wait: Wait = None) -> None:
     """Add a monitor, filled from the kept baskets."""
     from miner import monitoring, opening
 
     monitoring.checked(name, options.given())  # before a file is made
-    with opening.open_writer(db) as store:
+    with opening.open_writer(db, wait) as store:
         store.add_monitor(name, **options.given())
         say(f"Monitor `{name}` is in {db}.")
 
@@ -37,12 +40,12 @@ def list_(db: StorePath, output: Output) -> None:
 
 
 @monitor.command()
-def drop(db: StorePath, name: Name, yes: Yes = False) -> None:
+def drop(db: StorePath, name: Name, yes: Yes = False, wait: Wait = None) -> None:
     """Delete a monitor with its records, answer and snapshots."""
     from miner import opening
 
-    if not db.exists():
+    if not db.expanduser().exists():
         raise miner.StoreError(f"there is no store at {db}; check the name")
-    with opening.open_writer(db) as store:
+    with opening.open_writer(db, wait) as store:
         asking(lambda force: store.drop_monitor(name, force=force), yes=yes)
     say(f"Monitor `{name}` is dropped.")

@@ -9,13 +9,19 @@ Text = str | None
 
 
 @dataclass
-class MonitorOptions(Group):
+class _Basics(Group):
     method: Annotated[Text, option("fcp (default), fcp-published, ats, sw or maxfreq.", "NAME")] = (
         None
     )
     window: Annotated[
         Text, option("A number of baskets (default 100000), a duration like 28d, or all.", "SPAN")
     ] = None
+
+
+@dataclass
+class SharedOptions(Group):
+    """Those that `evaluate` takes in the same way."""
+
     period: Annotated[Text, option("The step by which a time window moves.", "DURATION")] = None
     min_support: Annotated[Text, option("Such as 0.01 (default) or 1%.", "SHARE")] = None
     min_count: Annotated[Text, option("The fewest baskets for a frequent itemset.", "N")] = None
@@ -26,10 +32,14 @@ class MonitorOptions(Group):
     approximate: Annotated[
         bool, option("Keep no window; give bounds on each count.", None, "--approximate")
     ] = False
-    error: Annotated[Text, option("The error bound (default half the support).", "SHARE")] = None
     block: Annotated[Text, option("Baskets between pruning points.", "N")] = None
+    min_window: Annotated[Text, option("The shortest window for maxfreq.", "N")] = None
+
+
+@dataclass
+class MonitorOptions(SharedOptions, _Basics):
+    error: Annotated[Text, option("The error bound (default half the support).", "SHARE")] = None
     snapshot_every: Annotated[Text, option("Store the answer this often.", "SPAN")] = None
     watch: Annotated[
         list[str] | None, option("An itemset for maxfreq to follow; repeatable.", "A,B")
     ] = None
-    min_window: Annotated[Text, option("The shortest window for maxfreq.", "N")] = None

@@ -255,6 +255,8 @@ def test_keeps_only_the_open_block(db, method):
 def test_under_a_budget_the_promise_holds_up_to_the_stated_size(db, monkeypatch, method, seed):
     rng, options, stream, promise = case(method, seed)
     budget, done = rng.choice([9, 25, 45]), 0
+    if promise is is_literal:  # the paper's records outlive the window, and so does a cut's effect
+        options, promise = options | {"window": LENGTH}, has_literal_answer
     monkeypatch.setattr("miner.monitors.maxfreq._LEAST_BUDGET", 1)
     monkeypatch.setattr("miner.monitors.maxfreq._PATIENCE", rng.choice([0, 1000]))
     with miner.open(db, max_itemsets=budget, **options) as store:
@@ -266,9 +268,7 @@ def test_under_a_budget_the_promise_holds_up_to_the_stated_size(db, monkeypatch,
                 assert not answer(store)
             else:
                 sizes = {"max_size": size or options["max_size"]}
-                (has_literal_answer if promise is is_literal else promise)(
-                    store, stream[:t], options | sizes
-                )
+                promise(store, stream[:t], options | sizes)
 
 
 @pytest.mark.parametrize("method", ["approximate", "sw", "fcp-published", "ats", "watch"])

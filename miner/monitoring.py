@@ -88,10 +88,20 @@ def listed(store: Reader) -> Rows:
     from miner.store import statements
 
     rows = store.sql(statements.source("queries/monitors"))
-    options = [json.loads(text) for text in rows.table["options"].to_pylist()]
-    typed = arrow.strings([as_flags(one | {"method": None}) for one in options])
+    typed = arrow.strings([_typed(text) for text in rows.table["options"].to_pylist()])
     column = rows.table.column_names.index("options")
     return replace(rows, table=rows.table.set_column(column, "options", typed))
+
+
+def _typed(stored: str) -> str:
+    """Without the method, and without the defaults that tell a reader nothing."""
+    options = json.loads(stored) | {"method": None}
+    idle = [
+        name
+        for name in ("min_count", "max_itemsets")
+        if options.get(name) == getattr(Settings, name)
+    ]
+    return as_flags(options | dict.fromkeys(idle))
 
 
 def drop(engine: Engine, name: str, *, force: bool) -> None:

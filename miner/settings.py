@@ -78,7 +78,7 @@ class Settings:
         given = parse_given(options)
         method = given.get("method", "fcp")
         for name in given.keys() - OPTIONS_OF[method]:
-            if given[name] not in (False, ()):
+            if _is_set(given[name]):
                 raise UsageError(f"{flag(name)} does not apply to --method {method}; leave it out")
         if method == "maxfreq":
             given["window"] = None
@@ -127,7 +127,7 @@ class Settings:
         options = {name: _plain(getattr(self, name)) for name in names}
         if "window" in options and self.window is None:
             options["window"] = "all"
-        return {name: value for name, value in options.items() if value not in (None, False, ())}
+        return {name: value for name, value in options.items() if _is_set(value)}
 
     def differences(self, options: Mapping[str, Any]) -> list[str]:
         """The names of the given options that these settings contradict."""
@@ -142,6 +142,11 @@ def parse_given(options: Mapping[str, Any]) -> dict[str, Any]:
     for name in options.keys() - _PARSERS.keys():
         raise UsageError(f"{name} is not a monitor option; they are {', '.join(_PARSERS)}")
     return {name: _PARSERS[name](name, v) for name, v in options.items() if v is not None}
+
+
+def _is_set(value: Any) -> bool:
+    """A support of 0 is set, though it equals False."""
+    return value is not None and value is not False and value != ()
 
 
 def _plain(value: Any) -> Any:
@@ -161,6 +166,6 @@ def as_flags(options: Mapping[str, Any]) -> str:
                 words += [flag(name), ",".join(itemset)]
         elif value is True:
             words.append(flag(name))
-        elif value not in (None, False):
+        elif _is_set(value):
             words += [flag(name), str(value)]
     return shlex.join(words)

@@ -90,3 +90,10 @@ def test_wrong_options_are_refused_before_a_file_is_made(cli, db, arguments, wor
 def test_dropping_makes_no_store(cli, db):
     cli("monitor", "drop", db, "main").refused(1, "no store")
     assert not db.exists()
+
+
+def test_a_support_of_zero_is_remembered(db):
+    miner.open(db, window=1000, min_support=0, min_count=2).close()
+    with miner.open(db) as store:
+        store.ingest([["rare"]] * 2 + [["common"]] * 998)
+        assert answer(store) == {("rare",): 2, ("common",): 998}

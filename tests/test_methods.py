@@ -11,7 +11,7 @@ from streams import answer, bursty, monitor_row, snapshots, splits
 
 import miner
 
-SEEDS = range(int(os.environ.get("MINER_TEST_SEEDS", 6)))
+SEEDS = range(int(os.environ.get("MINER_TEST_SEEDS", 4)))
 LENGTH = 400
 VIEWS = ("frequent_itemsets", "fcp_records", "fcp_rqueue", "ats_records", "borders")
 

@@ -78,6 +78,8 @@ class Ingestion:
             engine.commit(delivery)
             touched |= dict.fromkeys(mark.load for mark in delivery.marks)
             self._committed = engine.stream.transactions - self._before
+            if self._context.follow:
+                self._context.newest = engine.stream.newest  # for the files that are yet to come
             if progress:
                 progress(self._committed, delivery.progress)
         return list(touched)

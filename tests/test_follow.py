@@ -8,12 +8,14 @@ import tempfile
 import threading
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
-from processes import eventually, finish, running, stored_baskets, transactions
+from processes import eventually, finish, following, running, stored_baskets, transactions
+from streams import answer
 
 import miner
 from miner.inputs import Inputs
@@ -67,6 +69,13 @@ def pack(path):
     path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
     shutil.copystat(path, path.with_name(f"{path.name}.gz"))
     path.unlink()
+
+
+def follow_briefly(store, source, **options):
+    """Until the follower has caught up."""
+    stop, poll = threading.Event(), Follower.poll
+    with mock.patch.object(Follower, "poll", lambda *a, **k: stop.set() or poll(*a, **k)):
+        store.ingest(source, follow=True, stop=stop, **options)
 
 
 @pytest.fixture
@@ -289,9 +298,7 @@ def test_loading_and_following_take_turns_on_one_file(db, log):
     with miner.open(db) as store:
         for text, follows in [("a\nbre", 0), ("ad\nc\nd", 1), ("e\n", 0), ("f\n", 1), ("", 0)]:
             append(log, text)
-            stop = threading.Event()
-            threading.Timer(0.3, stop.set).start()
-            store.ingest(log, follow=bool(follows), stop=stop if follows else None)
+            follow_briefly(store, log) if follows else store.ingest(log)
         assert stored_baskets(store) == [["a"], ["bread"], ["c"], ["de"], ["f"]]
 
 
@@ -305,3 +312,37 @@ def test_a_quiet_log_is_committed_and_a_signal_commits_and_exits(db, log, number
         ran = finish(process)
     assert ran.code == 0 and "Committed 2 baskets" in ran.err
     assert transactions(db) == 2 and not db.with_name(f"{db.name}.wal").exists()
+
+
+def test_json_lines_are_followed_into_a_time_window(db, log):
+    def event(hour, level):
+        return f'{{"ts": "2024-03-01T{hour:02}:00:00Z", "level": "{level}"}}\n'
+
+    miner.open(db, window="3h").close()
+    with following(db, log, columns="level", time="ts") as load:
+        for hour in range(0, 8, 2):
+            append(log, event(hour, "info") + event(hour, "warn")[:20])
+            eventually(lambda: transactions(db) == hour + 1 or load.done())  # noqa: B023
+            append(log, event(hour, "warn")[20:])
+            log.rename(shift(log))
+    with miner.open(db, read_only=True) as reader:
+        assert answer(reader) == {("level=info",): 2, ("level=warn",): 2}
+
+
+def test_a_long_tables_basket_may_arrive_row_by_row(db, log):
+    rows = ["Receipt,Product\n", "1,tea\n", "1,jam\n2,t", "ea\n", '2,"a\n', 'b"\n3,jam\n']
+    with miner.open(db) as store:
+        for row in rows:
+            append(log, row)
+            follow_briefly(store, log, basket="Receipt", item="Product")
+        assert stored_baskets(store) == [["jam", "tea"], ["a\nb", "tea"], ["jam"]]
+
+
+def test_a_table_whose_sorted_load_was_cut_short_is_not_taken_for_read(log):
+    polled = Polled(log, basket="Receipt", item="Product")
+    append(log, "Receipt,Product\n1,tea\n2,jam\n")
+    polled.poll()
+    polled.loads[-1].position["stage"] = {"first": 1}
+    polled.start()
+    with pytest.raises(miner.InputError, match="without --follow"):
+        polled.poll()

@@ -26,7 +26,6 @@ _GRACE = 5.0  # seconds of quiet after which a rotated file's writer is taken to
 _UPLOAD = (1.0, 60.0)  # seconds of quiet after which a packed file is tried, and must be whole
 _LISTING_REST = 200  # times the work of listing, unless a folder is seen to change
 _CATCHING_UP = 2.0  # seconds
-_NOT_TEXT = (b"PAR1", b"PK\x03\x04")
 
 
 def read(sources: Sequence[str | os.PathLike[str]], context: Context) -> Iterator[Delivery]:
@@ -139,7 +138,7 @@ class Follower:
                 self._done.add(found.version)  # another store, or a published copy
                 return
             is_packed = live.is_compressed(magic)
-            if magic.startswith(_NOT_TEXT) or (is_packed and not found.is_rotated):
+            if streams.container(found.path) or (is_packed and not found.is_rotated):
                 yield from self._read_whole(found)
                 return
             if (tail := self._tail(file, found)) is None:

@@ -44,6 +44,11 @@ class Lineage:
         """Where to go on, with the load's id. None if there is nothing to read here for now."""
         found, own = self._found, self._latest.get(self._found.inode)
         matches = {m.earlier.id: m for m in self._places.matches(found.path) if m.earlier}
+        if any(match.earlier and "stage" in match.earlier.position for match in matches.values()):
+            raise InputError(  # it was sorted, so what is loaded is not the file's first part
+                f"{found.path} was partly loaded without --follow; run that command again to "
+                "finish it, and then follow it"
+            )
         if own and own.id in matches:
             return _under(matches[own.id], own.id)
         if self._is_being_copied():

@@ -13,7 +13,7 @@ from miner.formats.roles import Rows
 from miner.formats.tables import Table
 
 #: The column that holds a line which is an array.
-_WHOLE_LINE = ""
+_WHOLE_LINE = "[]"
 _TOO_DEEP = f"JSON nested over {DEEPEST_JSON} levels deep, which is the limit"
 _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
 
@@ -77,7 +77,7 @@ def _record(line: str) -> Record:
     if not isinstance(value, dict | list):
         raise ValueError("a line is an object or an array")
     record: Record = {}
-    for key, text, listed in _leaves(value, _WHOLE_LINE, 1, False):
+    for key, text, listed in _leaves(value, _WHOLE_LINE * isinstance(value, list), 1, False):
         if listed or key in record:
             record[key] = _as_list(record.get(key))
             record[key].append(text)

@@ -39,9 +39,9 @@ def find_separator(data: bytes, name: str = "") -> str | None:
     mark = next(mark for mark in MARKS if 2 * used[mark] >= most)
     if most and 10 * most >= spaced:
         return mark
-    # Lines that recur more than their words do are single items with spaces in their names.
+    # In a CSV file, lines that recur more than their words do are names with spaces in them.
     words = set(text.split())
-    whole = len(set(lines)) < len(words) and not all(word.isdigit() for word in words)
+    whole = len(set(lines)) < len(words) and any(len(w) > 1 and w.isalpha() for w in words)
     if whole and (suffix := re.search(r"\.([ct])sv\b", name.lower())):
         return mark if most else {"c": ",", "t": "\t"}[suffix[1]]
     return " "

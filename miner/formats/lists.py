@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -39,9 +39,11 @@ def compacted(baskets: Sets, names: Sequence[str]) -> Batch:
 def from_python(baskets: list[Any]) -> Batch:
     """A basket for each, even an empty one."""
     if set(map(type, baskets)) <= {list, tuple, set, frozenset}:
-        for kind in (pa.large_string(), pa.int64()):
-            with suppress(pa.ArrowException, UnicodeError, OverflowError, TypeError):
-                return _from_arrow(pa.array(baskets, pa.large_list(kind)))
+        with suppress(pa.ArrowException, UnicodeError, TypeError):
+            return _from_arrow(pa.array(baskets, pa.large_list(pa.large_string())))
+        if set(map(type, chain.from_iterable(baskets))) == {int}:  # Arrow would round a float
+            with suppress(pa.ArrowException, OverflowError):
+                return _from_arrow(pa.array(baskets, pa.large_list(pa.int64())))
     return _from_arrow(pa.array(map(checked, baskets), pa.large_list(pa.large_string())))
 
 

@@ -50,7 +50,7 @@ def recognise(
     ):
         lines.spmf = lines.spmf if told != "spmf" else lines.spmf or {}
         return lines
-    elif not (found := _found_header(text, name, lines.separator)):
+    elif not (found := _found_header(text, name, lines.separator, separator)):
         return lines
     else:
         header = found
@@ -112,13 +112,16 @@ def _as_lines(
     return Lines(separator or find_separator(body[skipped:], name), start + skipped)
 
 
-def _found_header(text: str, name: str, separator: str | None) -> Header | None:
+def _found_header(text: str, name: str, separator: str | None, told: str | None) -> Header | None:
     """The header of a table that was given without options; None of basket lines."""
     if re.match(r"[-\d ]* -1 -2\s", text):
         raise InputError(f"{name} holds SPMF sequences, not baskets; write a basket a line")
+    sample = text[:4096]
+    marks = [mark for mark in MARKS if mark in sample] or [" "]
+    for mark in [told] if told else marks:
+        if (header := shapes.find_header(text, mark)) and shapes.is_table(header):
+            return header
     header = shapes.find_header(text, separator) if separator else None
-    if header and shapes.is_table(header):
-        return header
     if header and shapes.lacks_header(header):
         raise InputError(
             f"{name} looks like a long table without a header; number its columns, as in "

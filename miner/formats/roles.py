@@ -111,7 +111,7 @@ class Roles:
 
     def _recognise(self, rows: Rows, free: list[str]) -> list[str]:
         lists = [name for name in free if is_list(rows.cells(name).type)]
-        if len(free) == 1 and lists and (not self._ragged or free == [""]):
+        if len(free) == 1 and lists and (not self._ragged or free == ["[]"]):
             self.shape, self.item = LONG, lists[0]
             return []
         kept = {folded(name) for name in (*self._inputs.attribute, *self._filtered)}

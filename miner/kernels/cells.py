@@ -5,13 +5,18 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from miner.kernels import inlined, kernel
+from miner.kernels.intrinsics import load_word, trailing_zeros
 from miner.sets import Array
 
 #: Why a row was left out. Any other reason is the number of its cells, which is wrong.
 OPEN_QUOTE, TEXT_AFTER_QUOTE = -1, -2
 _TAB, _LF, _CR, _SPACE, _QUOTE = 9, 10, 13, 32, 34
+_PADDING = b"\n" + bytes(16)  # lets the kernel take a word at a time
+_ONES, _HIGHS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 
 
 class Cells(NamedTuple):
@@ -39,19 +44,31 @@ def split(
     Rows with only empty cells are passed over. A cell in double quotes may hold anything. Unless
     `last`, reading stops before a row whose quote is still open at the end.
     """
-    data = data if data.endswith((b"\n", b"\r")) else data + b"\n"
+    size = len(data) + (not data.endswith((b"\n", b"\r")))
+    padded = np.frombuffer(data + _PADDING, np.uint8)
     slots = np.full(width + 1, -1, np.int64)
     slots[wanted] = np.arange(len(wanted))
     # Only the pages that are written to take memory.
     room = len(data) // max(width, 2) + 2
     starts, ends = np.empty(room, np.int64), np.empty((len(wanted), room + 1), np.int32)
-    text = np.empty((len(wanted), len(data)), np.uint8)
+    text = np.empty((len(wanted), len(padded)), np.uint8)
     bad = np.empty((len(data) // 2 + 1, 2), np.int64)
     ends[:, 0] = 0
-    rows, faults, used = _split(
-        np.frombuffer(data, np.uint8), ord(separator), slots, last, starts, ends, text, bad
-    )
+    rows, faults, used = _split(padded, size, ord(separator), slots, last, starts, ends, text, bad)
     return Cells(starts[:rows], ends[:, : rows + 1], text, bad[:faults], used)
+
+
+@intrinsic
+def _store_word(context: Any, data: Any, index: Any, word: Any) -> Any:
+    """Writes the eight bytes of `data` from `index` on. The caller keeps them within the array."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        address = builder.gep(array.data, [arguments[1]])
+        pointer = builder.bitcast(address, arguments[2].type.as_pointer())
+        builder.store(arguments[2], pointer, align=1)
+
+    return types.void(data, types.int64, types.uint64), build
 
 
 @kernel
@@ -71,17 +88,24 @@ def _skip_blanks(data: Array, at: int, separator: int) -> int:
 
 @inlined
 def _cell_end(data: Array, at: int, separator: int) -> int:
-    byte = data[np.uint64(at)]
-    while byte != separator and (byte > _CR or (byte != _LF and byte != _CR)):
-        at += 1
-        byte = data[np.uint64(at)]
+    separators, lowest = _ONES * np.uint64(separator), _ONES * np.uint64(_CR + 1)
+    while True:
+        word = load_word(data, at)
+        other = word ^ separators
+        stops = ((other - _ONES) & ~other | (word - lowest) & ~word) & _HIGHS
+        at += np.int64(trailing_zeros(stops) >> 3)
+        if stops:
+            byte = data[np.uint64(at)]
+            if (byte == separator) | (byte == _LF) | (byte == _CR):
+                break
+            at += 1
     return at
 
 
 @inlined
-def _closing_quote(data: Array, at: int) -> int:
-    """Or the end of the data. Its last byte is a line end, so a quote always has a successor."""
-    while at < len(data) and (data[at] != _QUOTE or data[at + 1] == _QUOTE):
+def _closing_quote(data: Array, at: int, size: int) -> int:
+    """Or `size`."""
+    while at < size and (data[at] != _QUOTE or data[at + 1] == _QUOTE):
         at += 1 + (data[at] == _QUOTE)
     return at
 
@@ -90,31 +114,35 @@ def _closing_quote(data: Array, at: int) -> int:
 def _copy(data: Array, at: int, stop: int, quoted: bool, text: Array, slot: int, to: int) -> int:
     """Appends a cell to its column, with each doubled quote once. Returns the column's length."""
     length: Any = np.int64(to)
+    if not quoted:
+        for word in range(0, stop - at, 8):
+            _store_word(text, slot * text.shape[1] + length + word, load_word(data, at + word))
+        length, at = length + stop - at, stop
     while at < stop:
         byte = data[np.uint64(at)]
         text[np.uint64(slot), np.uint64(length)] = byte
         length += 1
-        at += 1
-        if quoted and byte == _QUOTE:
-            at += 1
+        at += 1 + (byte == _QUOTE)
     return length
 
 
 @kernel
 def _split(
-    data: Array, separator: int, slots: Array, last: bool,
+    data: Array, size: int, separator: int, slots: Array, last: bool,
     starts: Array, ends: Array, text: Array, bad: Array,
 ) -> tuple[int, int, int]:  # fmt: skip
     width, rows, faults, at = len(slots) - 1, 0, 0, 0
-    while at < len(data):
+    while at < size:
         row, cells, filled, fault, more = at, 0, 0, 0, True
         while more and not fault:
-            start = _skip_blanks(data, at, separator)
-            quoted = data[start] == _QUOTE
+            start = at
+            if data[np.uint64(at)] <= _SPACE:
+                start = _skip_blanks(data, at, separator)
+            quoted = data[np.uint64(start)] == _QUOTE
             if quoted:
                 start += 1
-                stop = _closing_quote(data, start)
-                if stop == len(data):
+                stop = _closing_quote(data, start, size)
+                if stop == size:
                     if not last:
                         return rows, faults, row
                     fault = OPEN_QUOTE

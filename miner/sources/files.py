@@ -74,11 +74,8 @@ class _Reading:
             if path in resumed or self.places.is_unchanged(path):
                 self._loaded += [path] * (path not in resumed)
                 self._total -= path.stat().st_size
-            elif path.is_file():
+            elif not self._context.stopping:
                 yield from self._file(path)
-            else:
-                yield from self._flush()
-                yield from self._pipe(path)
         yield from self._flush()
         if len(self._loaded) == 1:
             log.info("%s is already loaded; --again loads it all the same.", self._loaded[0])
@@ -136,12 +133,3 @@ class _Reading:
 
     def _progress(self, more: float) -> float:
         return min((self._done + more) / max(self._total, 1), 1)
-
-    def _pipe(self, path: Path) -> Iterator[Delivery]:
-        """A pipe can be read only once, so it is always a new load."""
-        context, form = self._context, None
-        cursor = Cursor(context.new_load(), str(path), context, extra={"followed": True})
-        with streams.open_bytes(path, context.inputs.encoding) as stream:
-            for chunk, last in streams.whole_lines(stream):
-                form = form or recognise(chunk[:HEAD_BYTES], str(path), context)
-                yield from cursor.deliver(form, chunk, last=last)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +82,7 @@ def _member(table: Table, parts: Callable[[], Iterable[Any]], mark: Mark, contai
         position, shape = mark.position | {"form": table.state()}, f"{container}, {table.shape}"
         return [Mark(mark.load, mark.source, position, True, shape, rows, dropped, bad_rows)]
 
-    def read() -> Iterator[Delivery]:
+    def read() -> Generator[Delivery]:
         before = 0
         for part in parts():
             columns = dict(zip(part.column_names, map(_whole, part.columns), strict=True))

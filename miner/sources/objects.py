@@ -6,12 +6,15 @@ import json
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from miner.batch import Delivery, Mark
 from miner.errors import InputError, UsageError
 from miner.formats import lists
 from miner.sources.context import Context
+
+if TYPE_CHECKING:
+    from miner.sources.stage import Member
 
 _AT_A_TIME = 250_000
 
@@ -19,7 +22,9 @@ _AT_A_TIME = 250_000
 def read(source: Any, context: Context) -> Iterator[Delivery]:
     name = type(source).__name__
     if hasattr(type(source), "columns") or hasattr(type(source), "schema"):
-        return _table(source, name, context)
+        from miner.sources.frames import frame
+
+        return _staged(frame(source, Mark(context.new_load(), name), context), context)
     if (
         not hasattr(source, "__iter__")
         or isinstance(source, dict | bytes)
@@ -29,7 +34,7 @@ def read(source: Any, context: Context) -> Iterator[Delivery]:
     rows = iter(source.to_pylist() if hasattr(source, "to_pylist") else source)
     first = list(islice(rows, 1))
     if first and isinstance(first[0], dict):
-        return _records(chain(first, rows), name, context)
+        return _staged(_records(chain(first, rows), name, context), context)
     if first and context.inputs.has_columns:
         raise UsageError("the input options name columns; give a table or dicts, or use `add`")
     return _baskets(chain(first, rows), name, context)
@@ -46,29 +51,28 @@ def _baskets(baskets: Iterator[Any], name: str, context: Context) -> Iterator[De
         yield Delivery(batch.take(batch.baskets.sizes > 0), [mark])
 
 
-def _table(source: Any, name: str, context: Context) -> Iterator[Delivery]:
-    from miner.sources import frames
+def _staged(member: Member, context: Context) -> Iterator[Delivery]:
     from miner.sources.stage import Stage
 
     with closing(Stage(context)) as stage:
-        stage.add(frames.frame(source, Mark(context.new_load(), name), context))
+        stage.add(member)
         yield from stage.deliveries()
 
 
-def _records(records: Iterator[Any], name: str, context: Context) -> Iterator[Delivery]:
+def _records(records: Iterator[Any], name: str, context: Context) -> Member:
     """Dicts are read as the JSON Lines that they would be written as."""
     from miner.formats.json_lines import JsonLines
     from miner.formats.tables import Table
     from miner.sources.cursor import Cursor
+    from miner.sources.stage import Member
 
+    chunks = []
+    while part := list(islice(records, _AT_A_TIME)):
+        lines = (json.dumps(record, default=_plain) + "\n" for record in part)
+        chunks.append(("".join(lines).encode(), False))
     form = JsonLines(Table(f"the {name}", context, {}, ragged=True), 0)
-    cursor, last = Cursor(context.new_load(), name, context), False
-    while not last:
-        lines = [
-            json.dumps(record, default=_plain) + "\n" for record in islice(records, _AT_A_TIME)
-        ]
-        last = len(lines) < _AT_A_TIME
-        yield from cursor.deliver(form, "".join(lines).encode(), last=last)
+    cursor = Cursor(context.new_load(), name, context)
+    return Member.of_text(form, cursor, lambda _: iter([*chunks, (b"", True)]))
 
 
 def _plain(value: Any) -> Any:

@@ -10,6 +10,12 @@ from pathlib import Path
 
 from miner.errors import InputError
 
+#: What else a folder of exports holds: files being written, backups, notes, sums and stores.
+_NO_INPUT = re.compile(
+    r"(?i)^(readme|license|thumbs\.db|desktop\.ini)|~$"
+    r"|\.(tmp|part|partial|filepart|crdownload|bak|lock|md|html|pdf|md5|sha256|duckdb(\..*)?)$"
+)
+
 
 def expand(sources: Sequence[str | os.PathLike[str]], store: Path | None = None) -> list[Path]:
     """The files in the order given; those of a folder or glob by name, `day2` before `day10`."""
@@ -17,7 +23,7 @@ def expand(sources: Sequence[str | os.PathLike[str]], store: Path | None = None)
     for source in sources:
         path = Path(source).expanduser()
         if path.is_dir():
-            found = [one for one in path.rglob("*") if not _is_hidden(one.relative_to(path))]
+            found = [one for one in path.rglob("*") if _may_be_input(one.relative_to(path))]
         elif path.exists():
             if _belongs_to(store, path):
                 raise InputError(f"{path} is the store itself; name the input after the store")
@@ -30,8 +36,9 @@ def expand(sources: Sequence[str | os.PathLike[str]], store: Path | None = None)
     return files
 
 
-def _is_hidden(path: Path) -> bool:
-    return any(part.startswith((".", "~$", "_")) for part in path.parts)
+def _may_be_input(path: Path) -> bool:
+    hidden = any(part.startswith((".", "~$", "_")) for part in path.parts)
+    return not hidden and not _NO_INPUT.search(path.name)
 
 
 def _belongs_to(store: Path | None, path: Path) -> bool:

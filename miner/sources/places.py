@@ -15,7 +15,7 @@ from miner.sources.context import Context
 from miner.sources.cursor import Cursor, line_start
 from miner.store.loads import Load
 
-_LEAST_TO_CONTINUE = 100  # baskets; a shorter likeness between two paths is chance
+LEAST_TO_CONTINUE = 100  # baskets; a shorter likeness between two paths is chance
 _CLOCK_TICK = 20_000_000  # nanoseconds within which a second write may leave a file's times alone
 _BLOCK_BYTES = 1 << 20
 
@@ -75,7 +75,7 @@ class Places:
             load = match.earlier
             assert load
             matched.add(load.id)
-            related = load.source == source or load.position["baskets"] >= _LEAST_TO_CONTINUE
+            related = load.source == source or load.position["baskets"] >= LEAST_TO_CONTINUE
             if not match.more or (related and text):
                 place = match
         if again:
@@ -101,7 +101,8 @@ class Places:
         if not loads:
             return
         cursor, block, at = self.start(path).cursor, b"", 0
-        with streams.open_bytes(path, self._context.inputs.encoding if text else None) as stream:
+        encoding = self._context.inputs.encoding if text else None
+        with streams.open_bytes(path, encoding, growing=True) as stream:
             for load in sorted(loads, key=lambda load: load.position["bytes"]):
                 position = load.position
                 while cursor.offset < position["bytes"] or at == len(block):

@@ -19,8 +19,8 @@ from miner.formats import lists, sandbox
 from miner.sets import Array, Sets
 from miner.vocabulary import Vocabulary
 
-_MEMORY = "512MB"
-_FETCH_PARTS = 1 << 15
+_MEMORY = "400MB"
+_FETCH_PARTS, _BATCH_PARTS = 1 << 15, BATCH_BASKETS
 _HELD_PARTS = 100_000  # small files are written together
 
 
@@ -99,7 +99,7 @@ class Scratch:
             result: Any = self._db.execute(sandbox.statement("inputs/sorted_parts"), parameters)
             for part in result.to_arrow_reader(_FETCH_PARTS):
                 items = sum(len(earlier["item_ids"].values) for earlier in held)
-                if sum(map(len, held)) >= BATCH_BASKETS // 4 or items >= BATCH_ITEMS // 2:
+                if sum(map(len, held)) >= _BATCH_PARTS or items >= BATCH_ITEMS // 2:
                     baskets = arrow.to_numpy(part["basket"])
                     cut = int((baskets != held[-1]["basket"][-1].as_py()).argmax())
                     if baskets[cut] != held[-1]["basket"][-1].as_py():

@@ -7,8 +7,10 @@ position says how many baskets the stage has delivered, and the same sources giv
 
 from __future__ import annotations
 
+import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,11 +22,14 @@ from miner.formats import times
 from miner.formats.spellings import DAY_FIRST
 from miner.formats.tables import Table, remembered_order
 from miner.sets import Sets
+from miner.sources.ahead import read_ahead
 from miner.sources.context import Context
-from miner.sources.cursor import refusal
+from miner.sources.cursor import Cursor, refusal
 from miner.sources.scratch import Scratch
 
 SHARED = "baskets that an earlier file has too"
+#: Each with whether it is the last.
+Chunks = Iterator[tuple[bytes, bool]]
 
 
 @dataclass
@@ -33,12 +38,27 @@ class Member:
 
     table: Table
     #: Reads it from its start each time, skipping bad rows. The last mark has the position.
-    read: Callable[[], Iterator[Delivery]]
+    read: Callable[[], Generator[Delivery]]
     #: What the number of a bad row counts.
     unit: str = "line"
     #: All that the last reading found.
     mark: Mark = field(default_factory=lambda: Mark(0, ""))
     parts: int = 0
+
+    @staticmethod
+    def of_text(form: Any, start: Cursor, chunks: Callable[[int | None], Chunks]) -> Member:
+        """`chunks` gives the bytes after `start`, up to an offset once a reading has found one."""
+        end: int | None = None
+
+        def read() -> Generator[Delivery]:
+            nonlocal end
+            cursor = start.copy()
+            for chunk, last in chunks(end):
+                delivery, _ = cursor.read(form, cursor.held + chunk, last=last, skip_bad_rows=True)
+                yield from [delivery] if delivery else []
+            end = cursor.offset
+
+        return Member(form.table, read)
 
 
 class Stage:
@@ -65,17 +85,20 @@ class Stage:
     def _read(self, member: Member) -> None:
         member.table.latest, member.parts = self._latest, 0
         rows, dropped, bad_rows = 0, Counter[str](), list[BadRow]()
-        for delivery in member.read():
-            (mark,) = delivery.marks
-            if mark.bad_rows and not self._skip and not member.table.clock.doubtful:
-                raise refusal(mark.source, mark.bad_rows[0], member.unit)
-            self._scratch.add(delivery.batch, mark.load)
-            for name, label in delivery.batch.labels.items():
-                self._labels[name][label] += 1
-            rows, dropped = rows + mark.rows, dropped + mark.dropped
-            bad_rows += mark.bad_rows
-            member.parts += len(delivery.batch)
-            member.mark = replace(mark, rows=rows, dropped=dropped, bad_rows=bad_rows)
+        with closing(read_ahead(member.read(), threading.Event())) as deliveries:
+            for delivery in deliveries:
+                (mark,) = delivery.marks
+                if mark.bad_rows and not self._skip and not member.table.clock.doubtful:
+                    raise refusal(mark.source, mark.bad_rows[0], member.unit)
+                self._scratch.add(delivery.batch, mark.load)
+                for name, label in delivery.batch.labels.items():
+                    self._labels[name][label] += 1
+                rows, dropped = rows + mark.rows, dropped + mark.dropped
+                bad_rows += mark.bad_rows
+                member.parts += len(delivery.batch)
+                member.mark = replace(mark, rows=rows, dropped=dropped, bad_rows=bad_rows)
+                if self._context.stopping:
+                    return
 
     def _read_again(self) -> None:
         self._scratch.clear()
@@ -115,6 +138,7 @@ class Stage:
             self._read_again()
 
     def _check_keys(self) -> None:
+        self._scratch.find_split()
         members = {member.mark.load: member for member in self._members}
         for load, key, apart in self._scratch.rows("furthest_apart"):
             repeats.check_times(members[load].mark.source, key, apart)
@@ -126,10 +150,10 @@ class Stage:
 
     def deliveries(self) -> Iterator[Delivery]:
         """Progress counts from the first basket: all rows have been read by then."""
-        self._settle_dates()
-        self._reject_strays()
-        self._scratch.find_split()
-        self._check_keys()
+        for step in (self._settle_dates, self._reject_strays, self._check_keys):
+            if self._context.stopping:
+                return  # some rows may be unread
+            step()
         labels = {name: votes.most_common(1)[0][0] for name, votes in self._labels.items()}
         done, before = 0, self._resumed.get("delivered", 0)
         batches = self._scratch.batches()

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -54,29 +57,51 @@ def _explained(name: object, encoding: str | None) -> Iterator[None]:
         ) from None
 
 
+class _Recoded(io.RawIOBase):
+    def __init__(self, stream: IO[bytes], encoding: str, growing: bool) -> None:
+        parts = chain(iter(partial(stream.read, _LINE_BYTES), b""), [b""] * (not growing))
+        decode = codecs.getincrementaldecoder(encoding)().decode
+        self._parts = filter(None, (decode(part, not part).encode() for part in parts))
+        self._part = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not (count := self._part.readinto(buffer)):
+            self._part = io.BytesIO(next(self._parts, b""))
+        return count or self._part.readinto(buffer)
+
+
 @contextmanager
-def decoded(stream: io.BufferedReader, name: object, encoding: str | None) -> Iterator[IO[bytes]]:
-    """Decompressed, and recoded if `encoding` is given. Failures to read become `InputError`."""
+def decoded(
+    stream: io.BufferedReader, name: object, encoding: str | None, *, growing: bool = False
+) -> Iterator[IO[bytes]]:
+    """Decompressed, and recoded if `encoding` is given. Failures to read become `InputError`.
+
+    A stream that is `growing` may end within a character.
+    """
     with _explained(name, encoding):
-        magic, wrapped = stream.peek(8), stream
+        magic = stream.peek(8)
+        wrapped: Any = stream
         for start, compression in _COMPRESSIONS.items():
             if magic.startswith(start):
                 wrapped = pa.CompressedInputStream(stream, compression)
-        if encoding not in (None, "utf-8"):
-            wrapped = pa.transcoding_input_stream(wrapped, encoding, "utf-8")
+        if encoding and encoding != "utf-8":
+            wrapped = _Recoded(wrapped, encoding, growing)
         yield stream if wrapped is stream else io.BufferedReader(wrapped)
 
 
 @contextmanager
-def open_bytes(path: Path, encoding: str | None, offset: int = 0) -> Iterator[IO[bytes]]:
+def open_bytes(
+    path: Path, encoding: str | None, offset: int = 0, *, growing: bool = False
+) -> Iterator[IO[bytes]]:
     """A file as `decoded` gives it, or a workbook's text, from `offset` of those bytes on."""
     with _explained(path, encoding), path.open("rb") as file:
-        book = path.is_file() and container(path) == WORKBOOK
-        with (
-            io.BytesIO(_workbook_text(path, file))
-            if book
-            else decoded(file, path, encoding) as stream
-        ):
+        opened: AbstractContextManager[IO[bytes]] = decoded(file, path, encoding, growing=growing)
+        if path.is_file() and container(path) == WORKBOOK:
+            opened = io.BytesIO(_workbook_text(path, file))
+        with opened as stream:
             if stream.seekable():
                 stream.seek(offset)
             else:
@@ -86,12 +111,13 @@ def open_bytes(path: Path, encoding: str | None, offset: int = 0) -> Iterator[IO
 
 
 def whole_lines(
-    stream: IO[bytes], limit: int | None = None, largest: int = CHUNK_BYTES[1]
+    stream: IO[bytes], limit: int | None = None, largest: int | None = None
 ) -> Iterator[tuple[bytes, bool]]:
     """Chunks of `limit` bytes in all, each with whether it is the last.
 
     A chunk ends with a line unless that is very long, which spares its reader a copy.
     """
+    largest = largest or CHUNK_BYTES[1]
     size, left, last = min(CHUNK_BYTES[0], largest), 2**62 if limit is None else limit, False
     while not last:
         if stream.seekable():

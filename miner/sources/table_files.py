@@ -15,7 +15,7 @@ from miner.sources.context import Context
 from miner.sources.cursor import Cursor
 from miner.sources.files import form_of
 from miner.sources.places import Places
-from miner.sources.stage import Member, Stage
+from miner.sources.stage import Chunks, Member, Stage
 from miner.store.loads import Load
 
 _CHUNK_BYTES = 8 << 20
@@ -50,19 +50,14 @@ class TableFiles:
             mark = Mark(start.load, start.source, position | start.extra)
             return frames.parquet(path, mark, self._context)
 
-        def read() -> Iterator[Delivery]:
-            """The first reading sets the end, in case the file is still growing."""
-            nonlocal end
-            cursor, limit = start.copy(), None if end is None else end - start.offset
+        def chunks(found_end: int | None) -> Chunks:
+            """A file that is still growing is read no further the second time."""
+            stop = end or found_end
+            limit = None if stop is None else stop - start.offset
             with streams.open_bytes(path, self._context.inputs.encoding, start.offset) as stream:
-                for chunk, last in streams.whole_lines(stream, limit, _CHUNK_BYTES):
-                    delivery, _ = cursor.read(
-                        form, cursor.held + chunk, last=last, skip_bad_rows=True
-                    )
-                    yield from [delivery] if delivery else []
-            end = cursor.offset
+                yield from streams.whole_lines(stream, limit, _CHUNK_BYTES)
 
-        return Member(form.table, read)
+        return Member.of_text(form, start, chunks)
 
     def resume(self, paths: Sequence[Path], finished: set[Path]) -> Iterator[Delivery]:
         """Finishes each stage that one of these files was in. Notes the files that end with it."""

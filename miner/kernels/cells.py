@@ -58,8 +58,7 @@ def split(
     return Cells(starts[:rows], ends[:, : rows + 1], text, bad[:faults], used)
 
 
-@intrinsic
-def _store_word(context: Any, data: Any, index: Any, word: Any) -> Any:
+def _store(context: Any, data: Any, index: Any, word: Any) -> Any:
     """Writes the eight bytes of `data` from `index` on. The caller keeps them within the array."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -69,6 +68,9 @@ def _store_word(context: Any, data: Any, index: Any, word: Any) -> Any:
         builder.store(arguments[2], pointer, align=1)
 
     return types.void(data, types.int64, types.uint64), build
+
+
+_store_word: Any = intrinsic(_store)
 
 
 @kernel
@@ -93,7 +95,7 @@ def _cell_end(data: Array, at: int, separator: int) -> int:
         word = load_word(data, at)
         other = word ^ separators
         stops = ((other - _ONES) & ~other | (word - lowest) & ~word) & _HIGHS
-        at += np.int64(trailing_zeros(stops) >> 3)
+        at += int(np.int64(trailing_zeros(stops) >> 3))
         if stops:
             byte = data[np.uint64(at)]
             if (byte == separator) | (byte == _LF) | (byte == _CR):

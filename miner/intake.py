@@ -12,9 +12,9 @@ from miner import arrow, repeats
 from miner.batch import Batch, Delivery
 from miner.errors import InputError
 from miner.formats.form import LARGEST_BASKET, TOO_MANY_ITEMS
+from miner.load import Load
 from miner.sets import Array
 from miner.store.kept import Kept
-from miner.store.loads import Load
 
 ALREADY_LOADED, TOO_OLD = "baskets already loaded", "baskets too old"
 MERGED, REPLACED = "baskets merged with stored ones", "baskets that replaced stored ones"

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from miner.batch import Mark
 from miner.errors import InputError
+from miner.load import Load
 from miner.sources import streams
 from miner.sources.context import Context
 from miner.sources.cursor import Cursor, line_start
-from miner.store.loads import Load
 
 LEAST_TO_CONTINUE = 100  # baskets; a shorter likeness between two paths is chance
 _CLOCK_TICK = 20_000_000  # nanoseconds within which a second write may leave a file's times alone

@@ -10,13 +10,13 @@ from typing import Any
 
 from miner.batch import Delivery, Mark
 from miner.errors import InputError
+from miner.load import Load
 from miner.sources import frames, streams
 from miner.sources.context import Context
 from miner.sources.cursor import Cursor
 from miner.sources.files import form_of
 from miner.sources.places import Places
 from miner.sources.stage import Chunks, Member, Stage
-from miner.store.loads import Load
 
 _CHUNK_BYTES = 8 << 20
 

@@ -51,5 +51,7 @@ def figure(rows: Rows, measures: Sequence[str] = tuple(MEASURES)) -> Figure:
         panel.grid(alpha=0.3)
         if across == "t":
             panel.xaxis.set_major_formatter(EngFormatter(sep=""))
+        elif across == "error":
+            panel.locator_params("x", nbins=4)
     drawn.legend(handles=panel.lines, loc="outside upper center", ncols=4, frameon=False)
     return drawn

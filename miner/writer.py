@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from miner import monitoring
 from miner.adding import Buffer
 from miner.engine import Engine
-from miner.errors import MinerError, UsageError
+from miner.errors import MinerError
 from miner.ingestion import Ingestion, Progress
 from miner.reader import Reader
 from miner.store.database import Database
@@ -35,8 +35,6 @@ class Store(Reader):
     @contextmanager
     def _writing(self) -> Iterator[Engine]:
         """The engine. After any failure its memory is thrown away, and the tables stand."""
-        if self._closed:
-            raise UsageError(f"{self._db.path} is closed; open it again")
         try:
             self._engine = self._engine or Engine(self._db)
             yield self._engine

@@ -45,7 +45,9 @@ def test_a_message_may_hold_several_lines_or_none(db, cluster):
     cluster.send("sales", ["a,b\nc\n", None, "", "whole milk,a"])
     with miner.open(db) as store:
         store.ingest(address)
-        assert stored_baskets(store) == [["a", "b"], ["c"], ["a", "whole milk"]]
+        cluster.send("sales", ["whole milk"])  # a later run keeps to the separator
+        store.ingest(address)
+        assert stored_baskets(store) == [["a", "b"], ["c"], ["a", "whole milk"], ["whole milk"]]
 
 
 def test_a_message_may_be_json(db, cluster):

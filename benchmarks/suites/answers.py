@@ -1,8 +1,7 @@
-"""How long questions take, whole process: of a store, of a file, and beside a peer."""
+"""How long a store takes to answer, whole process, from the command line and from Python."""
 
 import json
 import sys
-from pathlib import Path
 
 from benchmarks.harness import MINER, Bench, run_once
 
@@ -33,14 +32,6 @@ def run(bench: Bench) -> None:
     for window in (20_000, 1_000_000):
         if bench.wants(f"window {window}"):
             _questions(bench, window)
-    for data_set in ("generated", "retail", "kosarak"):
-        if bench.has(data_set) and bench.wants(f"mine {data_set}"):
-            for baskets in (20_000, 1_000_000):
-                _mine(bench, data_set, baskets)
-    if bench.has("mushroom") and bench.wants("condensed"):
-        for target in ("closed", "maximal"):
-            for support in (10, 1):
-                _condensed(bench, target, support)
 
 
 def _questions(bench: Bench, window: int) -> None:
@@ -66,37 +57,3 @@ def _row(bench: Bench, window: int, question: str, limit: int, *command: object)
         limit=limit,
         peak_mb=took.peak_mb,
     )
-
-
-def _counts(out: str) -> dict[frozenset[str], int]:
-    return {frozenset(row["items"]): row["count"] for row in json.loads(out)}
-
-
-def _beside(
-    bench: Bench, peer: str, file: Path, support: int, target: str, **cells: object
-) -> None:
-    options = [f"--{target}"] if target != "all" else []
-    ours = bench.time(
-        *MINER, "mine", file, "--min-support", f"{support}%", "--all", "--json", *options
-    )
-    task = file, support, target, file.read_bytes().count(b"\n")
-    theirs = bench.time(sys.executable, "-m", "benchmarks.mine_once", peer, *task)
-    bench.row(
-        **cells,
-        itemsets=len(_counts(ours.out)),
-        mine_seconds=ours.seconds,
-        **{f"{peer}_seconds": theirs.seconds},
-        times_as_fast=theirs.seconds / ours.seconds,
-        same_answer=_counts(ours.out) == _counts(theirs.out),
-    )
-
-
-def _mine(bench: Bench, data_set: str, baskets: int) -> None:
-    file = bench.stream(data_set, baskets)
-    _beside(bench, "rusket", file, 1, "all", data=data_set, baskets=baskets)
-
-
-def _condensed(bench: Bench, target: str, support: int) -> None:
-    assert bench.data
-    file = bench.data.resolve() / "mushroom.dat"
-    _beside(bench, "pyfim", file, support, target, mushroom=f"{target} at {support}%")

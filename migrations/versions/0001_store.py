@@ -165,7 +165,9 @@ def upgrade() -> None:
         at_horizon=sa.BigInteger,
         at_t=sa.BigInteger,
     )
-    _create("_borders", monitor=sa.Integer, target=sa.BigInteger, p=sa.BigInteger, before=sa.BigInteger)
+    _create(
+        "_borders", monitor=sa.Integer, target=sa.BigInteger, p=sa.BigInteger, before=sa.BigInteger
+    )
     op.execute(
         "INSERT INTO _stream (t, set_aside, kept_after, inputs, items_in_use) "
         "VALUES (0, 0, 0, '{}', 0)"

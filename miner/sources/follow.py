@@ -118,11 +118,15 @@ class Follower:
             self._anew.add(found.inode)
             self._drop(tail)
         elif not status.st_nlink:
-            self._drop(tail)  # a last line without its end is left to any file that goes on
+            if tail.cursor.held.strip():  # it is left to any file that goes on from this one
+                log.warning("%s was deleted while it ended within a line.", found.path)
+            self._drop(tail)
         elif (found.is_rotated or not is_listed) and time.time() - status.st_ctime >= _GRACE:
             yield from tail.finish()
             self._drop(tail)
             self._done.add(found.version)
+        elif tail.has_stalled():
+            log.info("%s ends within a line, which is read once it has a line end.", found.path)
 
     def _drop(self, tail: Tail) -> None:
         if tail.separator:
@@ -143,16 +147,17 @@ class Follower:
                 return
             if (tail := self._tail(file, found)) is None:
                 return
-            yield from tail.claim(self._families.since.setdefault(found.family, 0))
             if is_packed:
                 yield from tail.unpack()
                 yield from tail.finish()
+                yield from tail.claim()
                 self._done.add(found.version)
                 return
             stack.pop_all()
         self._make_room()
         self._tails[found.inode] = tail
         yield from self._advance(tail)
+        yield from tail.claim()
 
     def _tail(self, file: IO[bytes], found: Found) -> Tail | None:
         with streams.open_bytes(found.path, None) as stream:
@@ -170,6 +175,7 @@ class Follower:
             elif other.found.family == found.family and other.separator:
                 self._separators[found.family] = other.separator
         tail = Tail(file, found, place, head, self._context)
+        tail.cursor.extra["since"] = self._families.since.setdefault(found.family, 0)
         tail.shaper.likely = self._separators.get(found.family)
         return tail
 

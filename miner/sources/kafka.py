@@ -55,8 +55,7 @@ class Reading:
         position = self._earlier.position if self._earlier else {}
         #: By partition, the offset of the next message.
         self.offsets = {int(number): at for number, at in position.get("offsets", {}).items()}
-        self._form = position.get("form")
-        self._shaper: live.Shaper | None = None
+        self._shaper = live.Shaper(str(address), context, position.get("form"))
         self._is_finished = bool(self._earlier and self._earlier.finished)
 
     def _is_same(self, load: Load) -> bool:
@@ -104,7 +103,6 @@ class Reading:
                 "--skip-bad-rows to record such messages and go on"
             )
         self.offsets |= {number: offset + 1 for _, number, offset, _ in messages}
-        self._form = form.state() if form else self._form
         bad_rows = [_described(messages[index], cause) for index, cause in bad]
         dropped = parsed.dropped + by_cause(bad_rows)
         yield self._delivery(parsed.batch, rows=rows, dropped=dropped, bad_rows=bad_rows)
@@ -124,19 +122,17 @@ class Reading:
         return lines, bad
 
     def _form_for(self, data: bytes) -> Form | None:
-        if not self._shaper and data.strip():
-            head = data if self._form else b""
-            self._shaper = live.Shaper(str(self._address), self._context, self._form, head)
-        form = self._shaper.form_for(data, last=True) if self._shaper else None
-        if form and form.start:
+        form = self._shaper.form_for(data)
+        if form.start if form else data.strip():  # without a form, there was only a header
             raise InputError(
                 f"{self._address} holds a table with a header; send basket lines or JSON instead"
             )
         return form
 
     def _delivery(self, batch: Batch | None = None, **progress: Any) -> Delivery:
-        position = self._identity | {"offsets": dict(self.offsets), "form": self._form}
-        shape = self._shaper.form.shape if self._shaper and self._shaper.form else None
+        form = self._shaper.form
+        state, shape = (form.state(), form.shape) if form else (None, None)
+        position = self._identity | {"offsets": dict(self.offsets), "form": state}
         mark = Mark(self._load, str(self._address), position, shape=shape, **progress)
         self._is_finished = mark.finished
         return Delivery(batch or Batch(Sets.of()), [mark], self._context.replace)

@@ -55,17 +55,22 @@ class Shaper:
     def __init__(
         self, name: str, context: Context, saved: dict[str, Any] | None = None, head: bytes = b""
     ) -> None:
-        """`saved` is the state of the form in which `head`, the source's start, was read."""
+        """`saved` is the state of the form in which `head`, the source's start, was read.
+
+        If the start is not at hand, as in a topic, the saved form stands.
+        """
         self._name, self._context, self._head = name, context, head[:HEAD_BYTES]
+        self._is_settled = bool(saved and not head)
         if saved and saved.get("format") == "lines" and context.inputs.separator:
             saved = saved | {"separator": context.inputs.separator}
-        self.form = recognise(self._head, name, context, saved) if saved and head else None
+        self.form = recognise(self._head, name, context, saved) if saved else None
         #: The separator of the file that this one follows on from, until its own lines tell.
         self.likely: str | None = None
 
     def form_for(self, chunk: bytes, *, last: bool = False) -> Form | None:
         """The form in which to read on. None while too little has come to tell."""
-        if self.form and (len(self._head) >= HEAD_BYTES or not isinstance(self.form, Lines)):
+        is_settled = self._is_settled or len(self._head) >= HEAD_BYTES
+        if self.form and (is_settled or not isinstance(self.form, Lines)):
             return self.form
         self._head += chunk[:HEAD_BYTES] if self.form else chunk
         head = self._head if last else self._head[: line_start(self._head, len(self._head))]

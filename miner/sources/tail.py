@@ -16,6 +16,7 @@ from miner.sources.places import Place
 from miner.sources.rotation import Found
 
 _OVERLAP = 1024  # bytes that are read again, to notice a file that was truncated and has regrown
+_STALL_SECONDS = 10
 
 
 class Tail:
@@ -26,9 +27,16 @@ class Tail:
     ) -> None:
         self._file, self._context, self.found = file, context, found
         self.cursor, self._earlier = place.cursor, place.earlier
-        self._position = place.earlier.position if place.earlier else {}
+        self._start = place.earlier.position if place.earlier else {}
         self._head = head[: self.cursor.offset]
-        self.shaper = live.Shaper(str(found.path), context, self._position.get("form"), self._head)
+        saved = self._start.get("form") if self._head else None
+        self.shaper = live.Shaper(str(found.path), context, saved, self._head)
+        self.cursor.extra = {
+            "followed": True,
+            "file": found.inode,
+            "family": str(found.family),
+            "head": lineage.head_digest(self._head),
+        }
         self._recode = live.recoder(context.inputs.encoding)
         # The cursor counts bytes of UTF-8, so other encodings are read again up to its place.
         self._skip = 0 if self._recode is bytes else self.cursor.offset
@@ -37,7 +45,7 @@ class Tail:
             file.fileno(), min(self._at, _OVERLAP), max(self._at - _OVERLAP, 0)
         )
         self._seen: tuple[int, int] | None = None
-        self.is_truncated = False
+        self.is_truncated = self._has_delivered = self._has_stalled = False
         self.active_at = time.monotonic()
 
     def close(self) -> None:
@@ -51,15 +59,22 @@ class Tail:
     def separator(self) -> str | None:
         return self.shaper.form.separator if isinstance(self.shaper.form, Lines) else None
 
-    def claim(self, since: int) -> Iterator[Delivery]:
-        """Records whose load this is before it is read, so that a restart finds the file again."""
-        identity = {"file": self.found.inode, "family": str(self.found.family)}
-        head = lineage.head_digest(self._head)
-        self.cursor.extra = identity | {"followed": True, "since": since, "head": head}
-        is_same_load = self._earlier is not None and self._earlier.id == self.cursor.load
-        if not (is_same_load and identity.items() <= self._position.items()):
-            self._position = self._position | self.cursor.extra
-            mark = Mark(self.cursor.load, self.cursor.source, self._position)
+    def has_stalled(self) -> bool:
+        """True once for a file whose last line has long been without its end."""
+        is_quiet = time.monotonic() - self.active_at > _STALL_SECONDS
+        if self._has_stalled or not (is_quiet and self.cursor.held.strip()):
+            return False
+        self._has_stalled = True
+        return True
+
+    def claim(self) -> Iterator[Delivery]:
+        """Records whose load this is even if nothing was read, so that a restart finds the file."""
+        earlier, cursor = self._earlier, self.cursor
+        identity = {name: cursor.extra[name] for name in ("file", "family")}
+        is_known = earlier and earlier.id == cursor.load and identity.items() <= self._start.items()
+        if not (is_known or self._has_delivered):
+            finished = bool(earlier and earlier.finished and self.found.is_rotated)
+            mark = Mark(cursor.load, cursor.source, self._start | cursor.extra, finished)
             yield Delivery(Batch(Sets.of()), [mark])
 
     def drain(self) -> Iterator[Delivery]:
@@ -71,7 +86,7 @@ class Tail:
         while True:
             known, wanted = len(self._overlap), min(status.st_size - self._at, live.MOST_BYTES)
             data = os.pread(self._file.fileno(), known + max(wanted, 0), self._at - known)
-            self.is_truncated = not data.startswith(self._overlap)
+            self.is_truncated = status.st_size < self._at or not data.startswith(self._overlap)
             if self.is_truncated or len(data) == known:
                 return
             self._at, self._overlap = self._at + len(data) - known, data[-_OVERLAP:]
@@ -88,14 +103,15 @@ class Tail:
 
     def finish(self) -> Iterator[Delivery]:
         """No more will come, so a last line without a line end is whole."""
-        earlier = self._earlier
-        is_done = earlier and earlier.finished and earlier.position is self._position
-        if self.cursor.held or not (is_done and self.cursor.offset == self._position["bytes"]):
-            yield from self.shaper.deliver(self.cursor, b"", last=True)
+        was_finished = self._earlier and self._earlier.finished and not self._has_delivered
+        if self.cursor.held or not was_finished:
+            yield from self._deliver(b"", last=True)
 
-    def _deliver(self, chunk: bytes) -> Iterator[Delivery]:
+    def _deliver(self, chunk: bytes, *, last: bool = False) -> Iterator[Delivery]:
         if len(self._head) < lineage.SAMPLE_BYTES:
             self._head += chunk[: lineage.SAMPLE_BYTES]
             self.cursor.extra["head"] = lineage.head_digest(self._head)
-        if chunk:
-            yield from self.shaper.deliver(self.cursor, chunk)
+        if chunk or last:
+            for delivery in self.shaper.deliver(self.cursor, chunk, last=last):
+                self._has_delivered = True
+                yield delivery

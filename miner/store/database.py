@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
@@ -19,7 +17,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 
 from miner.errors import StoreBusyError, StoreError, UsageError
-from miner.store import copying, files, revisions, statements
+from miner.store import copying, failures, files, revisions, statements
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -149,32 +147,12 @@ class Database:
             yield
         except (DBAPIError, duckdb.Error) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
-            raise self._explain(cause) from cause
+            self._broken |= not self.read_only and isinstance(cause, duckdb.FatalException)
+            raise failures.explain(self.path, cause) from cause
         except RuntimeError as error:
             if isinstance(error.__cause__, KeyboardInterrupt):  # as DuckDB reports one
                 raise error.__cause__ from None
             raise
-
-    def _explain(self, cause: BaseException | None) -> StoreError:
-        message = str(cause).strip().partition("\n")[0]
-        if "Could not set lock" in message:
-            holder = re.search(r"held in (.+) \(PID (\d+)\)", message)
-            if not holder:
-                return files.HeldError(self.path)
-            return files.HeldError(self.path, f"{os.path.basename(holder[1])} (PID {holder[2]})")
-        self._broken |= not self.read_only and isinstance(cause, duckdb.FatalException)
-        if re.search("No space left|File too large|quota exceeded", str(cause)):
-            return StoreError(
-                f"the disk that holds {self.path} is full; free some space and run the same "
-                "command again"
-            )
-        if re.search("Corrupt|Could not read enough bytes|not a valid DuckDB", message):
-            return StoreError(f"{self.path} is damaged ({message}); restore it from a backup")
-        if "Trying to read a database file with version" in message:
-            return StoreError(
-                f"{self.path} was written by a newer DuckDB; upgrade miner and duckdb"
-            )
-        return StoreError(f"{self.path}: {message}")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -186,6 +164,8 @@ class Database:
             self._disconnect()
             self._connect()
             self._broken = False
+        if self.connection.closed:
+            raise UsageError(f"{self.path} is closed; open it again")
         self._in_transaction = True
         try:
             with self._explained(), self.connection.begin():
@@ -229,16 +209,18 @@ class Database:
 
     def query(self, sql: str) -> pa.Table:
         """Runs a user's query, which may only read."""
-        try:
-            kinds = [statement.type for statement in duckdb.extract_statements(sql)]
-            if kinds != [duckdb.StatementType.SELECT]:
-                raise UsageError("give one query that only reads, such as `from frequent_itemsets`")
-            with self.connection.begin():
+        with self.transaction():
+            try:
+                kinds = [statement.type for statement in duckdb.extract_statements(sql)]
+                if kinds != [duckdb.StatementType.SELECT]:
+                    raise UsageError(
+                        "give one query that only reads, such as `from frequent_itemsets`"
+                    )
                 driver: Any = self.connection.connection.driver_connection
                 return driver.sql(sql).to_arrow_table()
-        except duckdb.Error as error:
-            message = " ".join(str(error).partition("\n\nLINE")[0].split())
-            raise UsageError(message) from None
+            except duckdb.Error as error:
+                message = " ".join(str(error).partition("\n\nLINE")[0].split())
+                raise UsageError(message) from None
 
     def checkpoint(self) -> None:
         """Moves what the write-ahead log holds into the file, and frees deleted rows' space."""

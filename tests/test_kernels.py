@@ -46,7 +46,6 @@ def tokenized(data, separator):
     text, ends = found.text.tobytes(), found.name_offsets.tolist()
     names = [text[ends[i] : ends[i + 1]].decode() for i in range(len(ends) - 1)]
     assert len(set(names)) == len(names)
-    assert found.line_feeds == data.count(b"\n")
     return [[names[code] for code in basket] for basket in found.baskets.to_lists()], found.bad
 
 

@@ -19,11 +19,16 @@ from numba.core.runtime.nrt import rtsys
 inlined: Any = numba.njit(inline="always", error_model="numpy")
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compiles a function on first use and caches it on disk. It runs without the GIL."""
-    compiled: Any = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
     compiled._cache = _LoadOnly(function)
     return compiled
+
+
+def in_place(function: Callable[..., Any]) -> Any:
+    """A kernel that makes no array, and so need not count references to those it passes on."""
+    return kernel(function, _nrt=False)
 
 
 class _LoadOnly(FunctionCache):

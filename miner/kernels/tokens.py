@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miner.kernels import inlined, kernel
+from miner.kernels import in_place, inlined, kernel
 from miner.kernels.intrinsics import load_word, trailing_zeros
 from miner.sets import Array, Sets
 
 #: Why a line was left out.
 OPEN_QUOTE, TEXT_AFTER_QUOTE, NUL_BYTE = 1, 2, 3
 _TAB, _LF, _CR, _SPACE, _QUOTE = 9, 10, 13, 32, 34
-_PADDING = b"\n" + bytes(16)  # lets the kernel read a word past any line's end
+_PIECE = 1 << 16  # bytes that are scanned at a time, in a copy that stays in the cache
+_PADDING = 24  # lets the kernel read a word past any line's end
+_AT, _LINE = 4, 5  # cells of the scan's state
 _ONES, _HIGHS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _LONG, _LOW_HALF = np.uint64(1 << 63), np.uint64(0xFFFFFFFF)
@@ -27,36 +29,28 @@ class Tokens(NamedTuple):
     text: Array
     #: For each bad line, the offset of its first byte and the reason.
     bad: Array
-    #: How many LF bytes there are.
-    line_feeds: int
 
 
-def tokenize(data: bytes | bytearray | memoryview, separator: str) -> Tokens:
+def tokenize(data: bytes, separator: str) -> Tokens:
     """Splits lines, which end in LF, CR or both, at a one-byte separator.
 
     Blanks around a name do not count, and where the separator is a space, a tab is one too.
     A name in double quotes may hold separators and doubled quotes.
     """
-    padded = np.empty(len(data) + len(_PADDING), np.uint8)
-    padded[: len(data)] = np.frombuffer(data, np.uint8)
-    padded[len(data) :] = np.frombuffer(_PADDING, np.uint8)
     # Only the pages that are written to take memory.
     room = len(data) // 2 + 2
     offsets, codes = np.empty(room, np.int64), np.empty(room, np.int32)
     name_offsets, bad = np.empty(room + 1, np.int64), np.empty((room, 2), np.int64)
-    text, state = np.empty(len(padded) + 8, np.uint8), np.zeros(7, np.int64)
+    text, state = np.empty(len(data) + _PADDING, np.uint8), np.zeros(6, np.int64)
     offsets[0] = name_offsets[0] = 0
-    slots = np.zeros((1 << 14, 2), np.uint64)
-    outputs = (offsets, codes, name_offsets, text, bad)
-    while not _scan(padded, len(data), ord(separator), state, slots, *outputs):
-        slots = _grown(slots)
-    baskets, items, names, bad_lines, line_feeds = state[:5].tolist()
+    source = np.frombuffer(data, np.uint8)
+    _scan_pieces(source, ord(separator), state, offsets, codes, name_offsets, text, bad)
+    baskets, items, names, bad_lines = state[:_AT].tolist()
     return Tokens(
         Sets(offsets[: baskets + 1], codes[:items]),
         name_offsets[: names + 1],
         text[: name_offsets[names]],
         bad[:bad_lines],
-        line_feeds - 1,
     )
 
 
@@ -65,7 +59,7 @@ def _first_slot(key: int, slots: Array) -> np.uint64:
     return ((key * _MIX) >> np.uint64(32)) & np.uint64(len(slots) - 1)
 
 
-@kernel
+@inlined
 def _grown(slots: Array) -> Array:
     larger = np.zeros((4 * len(slots), 2), np.uint64)
     for old in range(len(slots)):
@@ -162,15 +156,40 @@ def _spells(text: Array, begin: int, end: int, data: Array, start: int, stop: in
 
 
 @kernel
+def _scan_pieces(
+    source: Array, separator: int, state: Array,
+    offsets: Array, codes: Array, name_offsets: Array, text: Array, bad: Array,
+) -> None:  # fmt: skip
+    """Each piece is whole lines, and its copy gets one more line end."""
+    slots, data, start = np.zeros((1 << 14, 2), np.uint64), np.empty(0, np.uint8), 0
+    while start < len(source):
+        stop = min(start + _PIECE, len(source))
+        while stop < len(source) and source[stop - 1] != _LF and source[stop - 1] != _CR:
+            stop += 1
+        piece = source[start:stop]
+        if len(data) < len(piece) + _PADDING:
+            data = np.zeros(2 * len(piece) + _PADDING, np.uint8)
+        for index in range(len(piece)):
+            data[index] = piece[index]
+        data[len(piece)], state[_AT], state[_LINE] = _LF, 0, start
+        while not _scan(
+            data, len(piece), start, separator, state, slots,
+            offsets, codes, name_offsets, text, bad,
+        ):  # fmt: skip
+            slots = _grown(slots)
+        start = stop
+
+
+@in_place
 def _scan(
-    data: Array, size: int, separator: int, state: Array, slots: Array,
+    data: Array, size: int, origin: int, separator: int, state: Array, slots: Array,
     offsets: Array, codes: Array, name_offsets: Array, text: Array, bad: Array,
 ) -> bool:  # fmt: skip
     """Goes on from `state`. Returns false if it had to stop for want of free slots.
 
     A slot holds a name's key, and then its code with, in the high half, the last line it was on.
     """
-    baskets, items, names, bad_lines, line_feeds, at, line = state
+    baskets, items, names, bad_lines, at, line = state
     separators, lowest = _ONES * np.uint64(separator), _ONES * np.uint64(_QUOTE + 1)
     while at <= size and 4 * names < len(slots):
         word = load_word(data, at)
@@ -210,8 +229,7 @@ def _scan(
         at += 1
         if (byte == _LF) | (byte == _CR):
             baskets += items > offsets[np.uint64(baskets)]
-            offsets[np.uint64(baskets)], line = items, at
-            line_feeds += byte == _LF
-    for index, value in enumerate((baskets, items, names, bad_lines, line_feeds, at, line)):
+            offsets[np.uint64(baskets)], line = items, origin + at
+    for index, value in enumerate((baskets, items, names, bad_lines, at, line)):
         state[index] = value
     return at > size

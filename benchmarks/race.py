@@ -1,6 +1,7 @@
 """One case of the main job: miner beside the peers, from a file to stored answers."""
 
 import json
+import statistics
 import sys
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from benchmarks.harness import Bench, run_once
 from benchmarks.remine import PEERS
 
 _SAMPLE = 12  # answers on which each peer is tried
+_PATIENCE = 30  # seconds, for a sample
 _LONGEST = 100  # seconds; a peer that would take longer is timed on its sample alone
 
 
@@ -63,21 +65,20 @@ class Race:
     def _estimate(self, peer: str) -> float:
         """The peer's time for the whole stream, scaled up from the first full windows."""
         first = -(-self.window // self.every) * self.every
-        answers = min(
-            _SAMPLE, 2_400_000 // self.window + 1, (self.baskets - first) // self.every + 1
-        )
-        last = first + (answers - 1) * self.every
+        wanted = min(_SAMPLE, max(2_400_000 // self.window, 3))
+        last = min(first + (wanted - 1) * self.every, self.baskets // self.every * self.every)
         try:
-            run = run_once(*self._command(peer, first, last))
+            run = run_once("timeout", _PATIENCE, *self._command(peer, first, last))
         except RuntimeError as error:
-            print(f"{peer} failed on {self.data_set}: {str(error)[-200:]}", file=sys.stderr)
+            cause = str(error).partition("\n")[2][-200:] or f"over {_PATIENCE} s"
+            print(f"{peer} failed on a sample of {self.data_set}: {cause}", file=sys.stderr)
             return float("inf")
         self._compare(first, last)
         spent = json.loads(run.out)
-        # A window that is still filling costs in proportion.
-        windows = (self.baskets - self.window / 2) / self.every
-        scaled = spent["parsing"] * self.baskets / last + spent["answering"] * windows / answers
-        return run.seconds - sum(spent.values()) + scaled
+        # The first answer pays for imports, once. A window that is filling costs in proportion.
+        each = statistics.median_low(spent["answers"])
+        windows = (self.baskets - self.window / 2) / self.every - len(spent["answers"])
+        return run.seconds + spent["parsing"] * (self.baskets / last - 1) + each * windows
 
     def _compare(self, first: int, last: int) -> None:
         with duckdb.connect(self.bench.scratch / "bench.duckdb", read_only=True) as db:

@@ -2,7 +2,7 @@
 
     python -m benchmarks.remine PEER FILE WINDOW EVERY SUPPORT FIRST LAST OUT
 
-Gives the answers from FIRST to LAST, and prints the seconds spent on parsing and on answering.
+Gives the answers from FIRST to LAST, and prints the seconds spent on parsing and on each answer.
 """
 
 import json
@@ -66,13 +66,14 @@ def main(peer, path, window, every, support, first, last, out):
     __import__({"pyfim": "fim"}.get(library, library))
     began = time.perf_counter()
     mine = {"rusket": rusket_miner, "pyfim": pyfim_miner}[library](method, path, int(last))
-    parsed, answers = time.perf_counter(), []
+    clock, answers = [time.perf_counter()], []
     for t in range(int(first), int(last) + 1, int(every)):
         start = max(t - int(window), 0)
         itemsets, counts = mine(start, t, ceil(Fraction(support) * (t - start)))
         answers.append(pa.table({"t": np.full(len(counts), t), "items": itemsets, "count": counts}))
+        clock.append(time.perf_counter())
     pq.write_table(pa.concat_tables(answers), out)
-    print(json.dumps({"parsing": parsed - began, "answering": time.perf_counter() - parsed}))
+    print(json.dumps({"parsing": clock[0] - began, "answers": np.diff(clock).tolist()}))
 
 
 if __name__ == "__main__":

@@ -39,11 +39,10 @@ def lists(sets: Sets, values: pa.Array | None = None) -> pa.Array:
     return pa.LargeListArray.from_arrays(offsets, array(sets.flat) if values is None else values)
 
 
-def name_lists(sets: Sets, names: Sequence[str] | Array) -> pa.Array:
-    """A list a set, of its items' names, in the order of their ids."""
-    used, codes = np.unique(sets.flat, return_inverse=True)
-    dictionary = strings([names[item] for item in used.tolist()])
-    return lists(sets, pa.DictionaryArray.from_arrays(array(codes.astype(np.int32)), dictionary))
+def name_lists(sets: Sets, names: Sequence[str]) -> pa.Array:
+    """A list a set, of its items' names, sorted."""
+    used, ranked = sets.by_name(names)
+    return lists(ranked, pa.DictionaryArray.from_arrays(array(ranked.flat), strings(used)))
 
 
 def table(**columns: Any) -> pa.Table:

@@ -13,7 +13,7 @@ from miner.batch import Batch, Delivery
 from miner.errors import InputError
 from miner.inputs import Inputs
 from miner.kernels import lookup
-from miner.periods import HOUR
+from miner.repeats import LONGEST_VISIT
 from miner.sets import Array, Sets
 from miner.vocabulary import Vocabulary
 
@@ -86,4 +86,5 @@ def _reused(batches: list[Batch], order: Array, starts: Array, grown: Array) -> 
     if len(times) < len(batches):
         return grown & (grown.sum() > max(2 * len(batches), len(grown) // 10))
     instants = np.concatenate(times)[order]
-    return np.maximum.reduceat(instants, starts) - np.minimum.reduceat(instants, starts) > 6 * HOUR
+    apart = np.maximum.reduceat(instants, starts) - np.minimum.reduceat(instants, starts)
+    return apart > LONGEST_VISIT

@@ -3,7 +3,8 @@
 from miner.errors import InputError
 from miner.periods import HOUR
 
-_LONGEST_VISIT = 6 * HOUR
+#: The rows of one basket lie no further apart than this.
+LONGEST_VISIT = 6 * HOUR
 _TWO_COLUMNS = (
     "if the ids start again each day or in each shop, give --basket two columns, such as the id "
     "and the date, in a new store"
@@ -12,7 +13,7 @@ _TWO_COLUMNS = (
 
 def check_times(source: str, key: str, apart: int) -> None:
     """`apart` is how far the times of the rows with this key lie apart."""
-    if apart > _LONGEST_VISIT:
+    if apart > LONGEST_VISIT:
         raise InputError(
             f"{source}: basket {key!r:.60} has times {apart / HOUR:,.1f} hours apart; "
             f"{_TWO_COLUMNS}"

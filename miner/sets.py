@@ -85,10 +85,19 @@ class Sets:
             new_ids.astype(np.int32, copy=False).take(flat[part], out=items[part], mode="wrap")
         return Sets(self.offsets - self.offsets[0], items)
 
-    def sorted(self) -> Sets:
-        """Each set's ids in rising order, as itemsets have them."""
-        owners = np.repeat(np.arange(len(self)), self.sizes)
-        return Sets.from_sizes(self.sizes, self.flat[np.lexsort((self.flat, owners))])
+    @property
+    def owners(self) -> Array:
+        """For each entry of `flat`, the index of its set."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    def by_name(self, names: Sequence[str]) -> tuple[list[str], Sets]:
+        """The names in use, sorted, and the sets numbered and sorted in that order."""
+        used = sorted(np.flatnonzero(np.bincount(self.flat)).tolist(), key=names.__getitem__)
+        ranks = np.zeros(max(used, default=0) + 1, np.int32)
+        ranks[used] = np.arange(len(used))
+        # One sort of a single key is several times as fast as a sort by owner and then by id.
+        keys = np.sort(self.owners << 32 | ranks[self.flat])
+        return [names[item] for item in used], Sets.from_sizes(self.sizes, keys.astype(np.int32))
 
     def to_lists(self) -> list[list[int]]:
         flat, ends = self.flat.tolist(), (self.offsets - self.offsets[0]).tolist()

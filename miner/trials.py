@@ -20,7 +20,7 @@ from miner.store import schema
 from miner.store.database import Database
 
 _AT_A_TIME = 500_000
-_NOT_STATE = (schema.answers, schema.snapshots, schema.snapshot_itemsets)
+_NOT_STATE = ("_answers", "_snapshot")  # how the tables' names begin
 
 
 class Supports(NamedTuple):
@@ -93,7 +93,9 @@ class Trial:
         """The state is the monitor's rows and the baskets that it keeps, before compression."""
         tables = schema.metadata.tables.values()
         state = [
-            table.select() for table in tables if "monitor" in table.c and table not in _NOT_STATE
+            table.select()
+            for table in tables
+            if "monitor" in table.c and not table.name.startswith(_NOT_STATE)
         ]
         state.append(schema.baskets.select().with_only_columns(*schema.baskets.c["t", "item_ids"]))
         return {

@@ -90,15 +90,20 @@ def upgrade() -> None:
     _create(
         "_snapshots",
         monitor=sa.Integer,
+        id=sa.BigInteger,
         t=sa.BigInteger,
         n=sa.BigInteger,
         period=sa.DateTime,
         complete_to_size=sa.Integer,
-        itemsets=sa.ARRAY(sa.BigInteger),
-        counts=sa.ARRAY(sa.BigInteger),
-        lows=sa.ARRAY(sa.BigInteger),
-        highs=sa.ARRAY(sa.BigInteger),
-        supports=sa.ARRAY(sa.Double),
+    )
+    entry = {"monitor": sa.Integer} | dict.fromkeys(("snapshot", "itemset", "count"), sa.BigInteger)
+    _create("_snapshot_counts", **entry)
+    _create(
+        "_snapshot_estimates",
+        **entry,
+        count_low=sa.BigInteger,
+        count_high=sa.BigInteger,
+        support=sa.Double,
     )
     _create("_snapshot_itemsets", monitor=sa.Integer, id=sa.BigInteger, items=sa.ARRAY(sa.String))
     _create(

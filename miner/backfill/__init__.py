@@ -121,13 +121,14 @@ class _Backfill:
         """The driver's own lack the window before the horizon, so the workers' replace them."""
         db = self._engine.db
         db.run(schema.snapshots.delete())
-        db.run(schema.snapshot_itemsets.delete())
+        db.run(schema.snapshot_counts.delete())
         for monitor in self._engine.monitors:
             before = 0
             for one in mined:
-                snapshots, itemsets = one.snapshots[monitor.name]
+                snapshots, counts, itemsets = one.snapshots[monitor.name]
                 own = {"monitor": monitor.id}
-                own["first_id"] = db.rows("store/next_snapshot_itemset", **own)[0].id
+                own |= db.rows("store/next_snapshot_ids", **own)[0]._asdict()
                 db.run("backfill/insert_snapshots", incoming=snapshots, before=before, **own)
+                db.run("backfill/insert_counts", incoming=counts, **own)
                 db.run("backfill/insert_itemsets", incoming=itemsets, **own)
                 before += one.counted

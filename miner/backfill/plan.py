@@ -8,11 +8,12 @@ import numpy as np
 
 from miner import periods
 from miner.backfill.groups import Summary
-from miner.backfill.spans import MARGIN, Mined, Span
+from miner.backfill.spans import Mined, Span
 from miner.engine import Engine
 from miner.errors import InputError
 from miner.formats import times
 from miner.periods import END_OF_TIME, HOUR, Duration
+from miner.repeats import LONGEST_VISIT
 from miner.sources.context import Context
 
 _MOST_BASKETS = 20_000_000  # of one span
@@ -39,7 +40,7 @@ def _reach(engine: Engine, windows: int) -> int:
         for settings in (monitor.settings for monitor in engine.monitors)
         if isinstance(settings.window, Duration) and settings.period
     )
-    return max(lengths) + 2 * HOUR + MARGIN
+    return max(lengths) + 2 * HOUR + LONGEST_VISIT
 
 
 def _kept_since(engine: Engine, newest: int) -> int:

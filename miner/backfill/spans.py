@@ -17,14 +17,11 @@ from miner import repeats
 from miner.backfill.groups import Read, Summary
 from miner.batch import Batch, Delivery, Mark
 from miner.engine import Engine
-from miner.periods import HOUR
+from miner.repeats import LONGEST_VISIT
 from miner.settings import Settings
 from miner.sources.scratch import Scratch
 from miner.store.database import Database
 from miner.store.loads import Load
-
-#: The parts of one basket lie no further apart than this.
-MARGIN = 6 * HOUR
 
 
 class Job(NamedTuple):
@@ -42,7 +39,7 @@ class Span(NamedTuple):
 
     def near(self, first: Any, last: Any) -> Any:
         """Whether something from `first` to `last` may be part of one of its baskets."""
-        return (last >= self.lookback - MARGIN) & (first < self.end + MARGIN)
+        return (last >= self.lookback - LONGEST_VISIT) & (first < self.end + LONGEST_VISIT)
 
     def needs(self, group: Summary) -> bool:
         return bool(group.baskets and self.near(group.sample[0], group.sample[-1]))
@@ -55,8 +52,8 @@ class Mined(NamedTuple):
     aside: int
     newest: int | None
     loads: list[Load]
-    #: By monitor, its snapshots, with `t` counted from the span's start, and their itemsets.
-    snapshots: dict[str, tuple[pa.Table, pa.Table]]
+    #: By monitor, its snapshots, with `t` counted from the span's start; entries; itemsets.
+    snapshots: dict[str, tuple[pa.Table, pa.Table, pa.Table]]
 
 
 def baskets(span: Span, groups: list[Read], replacing: bool) -> Iterator[Batch]:
@@ -122,6 +119,7 @@ def _result(engine: Engine, t: int, aside: int) -> Mined:
     snapshots = {
         monitor.name: (
             db.arrow("backfill/snapshots", monitor=monitor.id, before=t),
+            db.arrow("backfill/counts", monitor=monitor.id, before=t),
             db.arrow("backfill/itemsets", monitor=monitor.id),
         )
         for monitor in engine.monitors

@@ -96,8 +96,10 @@ class Monitor(ABC):
         for t in self.lane.due.tolist():
             self.advance(t)
             self._store_answer()
-            self.db.run("store/name_snapshot", monitor=self.id)
-            self.db.run("store/snapshot_answer", monitor=self.id)
+            snapshot, itemset = self.db.rows("store/next_snapshot_ids", monitor=self.id)[0]
+            self.db.run("store/name_snapshot", monitor=self.id, itemset=itemset)
+            self.db.run("store/snapshot_answer", monitor=self.id, snapshot=snapshot)
+            self.db.run("store/snapshot_position", monitor=self.id, snapshot=snapshot)
 
     def _store_answer(self) -> None:
         self.db.run("store/clear_answer", monitor=self.id)

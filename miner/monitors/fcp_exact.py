@@ -36,6 +36,9 @@ class ExactFcp(Fcp):
     def retention(self) -> Need:
         return self.lane.need_windows(2)
 
+    def pinned_items(self) -> Array:
+        return np.concatenate((super().pinned_items(), self._log.named.flat))
+
     def block_start(self, t: int) -> int:
         """What has left the window no longer matters, and may not be kept."""
         return max(super().block_start(t), int(self.lane.before(t)))

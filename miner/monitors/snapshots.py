@@ -1,4 +1,4 @@
-"""Collects a commit's exact snapshots in memory, and writes them in two statements."""
+"""Collects a commit's exact snapshots in memory, and writes them in three statements."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _MOST_ENTRIES = 1_000_000
 class SnapshotLog:
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
+        #: The itemsets of the last write, which the next need not name again, and their ids.
+        self.named, self._named_ids = Sets.of(), np.empty(0, np.int64)
         self._clear()
 
     def _clear(self) -> None:
@@ -57,28 +59,36 @@ class SnapshotLog:
             return
         monitor = self._monitor
         db, lane, t = monitor.db, monitor.lane, np.concatenate(self._t)
-        itemsets = Sets.concat(self._itemsets)
-        first = lookup.first_equal(itemsets)
-        distinct = first == np.arange(len(first))
-        next_id = db.rows("store/next_snapshot_itemset", monitor=monitor.id)[0].id
-        ids = (np.cumsum(distinct) - 1 + next_id)[first]
-        names = arrow.name_lists(itemsets.take(distinct), monitor.vocabulary.names)
-        db.run(
-            "store/insert_snapshot_itemsets",
-            monitor=monitor.id,
-            incoming=arrow.table(id=ids[distinct], items=names),
-        )
-        entries = np.concatenate(self._rows)
-        shape = Sets.from_sizes(np.concatenate(self._lengths), entries[:0])
-        complete = np.array(self._complete)
+        snapshot, itemset = db.rows("store/next_snapshot_ids", monitor=monitor.id)[0]
+        ids, complete = snapshot + np.arange(len(t)), np.array(self._complete)
         periods = [lane.period(one) for one in t.tolist()] if monitor.settings.period else None
-        rows = arrow.table(
+        taken = arrow.table(
+            id=ids,
             t=t,
             n=lane.size(t),
             complete_to_size=arrow.array(complete, complete >= 0),
-            itemsets=arrow.lists(shape, arrow.array(ids[entries])),
-            counts=arrow.lists(shape, arrow.array(np.concatenate(self._counts))),
             **({"period": arrow.strings([str(p) for p in periods])} if periods else {}),
         )
-        db.insert(schema.snapshots, rows, monitor=monitor.id)
+        entries = arrow.table(
+            snapshot=np.repeat(ids, np.concatenate(self._lengths)),
+            itemset=self._name(itemset)[np.concatenate(self._rows)],
+            count=np.concatenate(self._counts),
+        )
         self._clear()
+        db.insert(schema.snapshots, taken, monitor=monitor.id)
+        db.insert(schema.snapshot_counts, entries, monitor=monitor.id)
+
+    def _name(self, next_id: int) -> Array:
+        """Stores the noted itemsets that are new. Returns the id of each noted one."""
+        monitor, known = self._monitor, len(self.named)
+        itemsets = Sets.concat([self.named, *self._itemsets])
+        first = lookup.first_equal(itemsets)
+        new = known + np.flatnonzero(first[known:] == np.arange(known, len(first)))
+        ids = np.pad(self._named_ids, (0, len(first) - known))
+        ids[new] = next_id + np.arange(len(new))
+        names = arrow.name_lists(itemsets.take(new), monitor.vocabulary.names)
+        rows = arrow.table(id=ids[new], items=names)
+        monitor.db.insert(schema.snapshot_itemsets, rows, monitor=monitor.id)
+        used = np.flatnonzero(np.bincount(first[known:]))
+        self.named, self._named_ids = itemsets.take(used), ids[used]
+        return ids[first[known:]]

@@ -29,7 +29,7 @@ def read_records(monitor: Monitor, table: Table, held_in: Mapping[str, str]) -> 
 
 
 def names(records: Records, vocabulary: Vocabulary) -> pa.Table:
-    """Each record's `id` and `items`, unsorted."""
+    """Each record's `id` and `items`."""
     return arrow.table(id=records.id, items=arrow.name_lists(records.itemsets, vocabulary.names))
 
 

@@ -39,10 +39,10 @@ class Answer:
         itemsets: Sets, figures: pa.Table, names: Sequence[str], n: int, threshold: int
     ) -> Answer:
         """`names` is by the ids in `itemsets`, which may stand in any order."""
-        used, itemsets = _by_name(itemsets, names)
+        used, itemsets = itemsets.by_name(names)
         single, item_counts = itemsets.sizes == 1, np.full(len(used), np.nan)
         item_counts[itemsets.take(single).flat] = arrow.to_numpy(figures["count"])[single]
-        return Answer([names[item] for item in used], itemsets, figures, item_counts, n, threshold)
+        return Answer(used, itemsets, figures, item_counts, n, threshold)
 
     @staticmethod
     def counted(
@@ -93,16 +93,6 @@ class Answer:
         """A column of lists of names."""
         names = arrow.strings(self.names).take(arrow.array(itemsets.flat))
         return arrow.lists(itemsets, names).cast(ITEMS)
-
-
-def _by_name(itemsets: Sets, names: Sequence[str]) -> tuple[list[int], Sets]:
-    """The ids in use in the order of their names, and the itemsets numbered in that order."""
-    used = sorted(np.flatnonzero(np.bincount(itemsets.flat)).tolist(), key=names.__getitem__)
-    ranks = np.zeros(max(used, default=0) + 1, np.int32)
-    ranks[used] = np.arange(len(used))
-    # One sort of a single key is several times as fast as a sort by owner and then by id.
-    keys = lattice.owners(itemsets) << 32 | ranks[itemsets.flat]
-    return used, Sets.from_sizes(itemsets.sizes, np.sort(keys) % 2**32)
 
 
 def holding(sets: Sets, items: Sequence[int]) -> Array:

@@ -13,7 +13,6 @@ import numpy as np
 from scipy import special, stats
 
 from miner.kernels import bitmaps, fingerprints
-from miner.queries import lattice
 from miner.sets import Array, Sets
 
 FALSE_DISCOVERY_RATE = 0.05
@@ -38,7 +37,7 @@ def folded(itemsets: Sets, baskets: Sets, split: int) -> Counted:
         bitmaps.add_counts(totals, tile, since, np.array([split, len(baskets)]))
         fingerprints.mix_in(codes, tile.bits)
     _, firsts, groups = np.unique(codes, return_index=True, return_inverse=True)
-    entries = np.unique(groups[lattice.owners(itemsets)] << 32 | itemsets.flat)
+    entries = np.unique(groups[itemsets.owners] << 32 | itemsets.flat)
     unions = Sets.from_sizes(np.bincount(entries >> 32), entries % 2**32)
     before, both = totals[firsts].T
     return Counted(unions, before, both - before)

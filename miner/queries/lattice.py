@@ -9,11 +9,6 @@ import numpy as np
 from miner.sets import Array, Sets
 
 
-def owners(itemsets: Sets) -> Array:
-    """For each entry of `itemsets.flat`, the index of its itemset."""
-    return np.repeat(np.arange(len(itemsets)), itemsets.sizes)
-
-
 def parents(itemsets: Sets) -> Array:
     """For each entry of `itemsets.flat`, the index of its itemset without it, or -1.
 
@@ -39,5 +34,5 @@ def condensed(itemsets: Sets, counts: Array, *, maximal: bool) -> Array:
     parent = parents(itemsets)
     covered = parent >= 0
     if not maximal:
-        covered &= counts[parent] == counts[owners(itemsets)]
+        covered &= counts[parent] == counts[itemsets.owners]
     return np.bincount(parent[covered], minlength=len(itemsets)) == 0

@@ -83,7 +83,7 @@ def _mine(baskets: Baskets, question: Question, bar: Settings) -> Answer:
 
 def _pick(answer: Answer, question: Question) -> tuple[pa.Table, int]:
     itemsets = answer.itemsets
-    owners, parents = lattice.owners(itemsets), lattice.parents(itemsets)
+    owners, parents = itemsets.owners, lattice.parents(itemsets)
     counts = answer["count"]
     # An estimate can be below a superset's, and a published method can lack a subset.
     count, given = counts[owners], np.maximum(counts[parents], np.maximum(counts[owners], 1))

@@ -109,19 +109,29 @@ answers = _table(
     min_frequency=Double,
 )
 
-# One row a snapshot, with parallel lists. An exact one has only `itemsets` and `counts`.
+# A snapshot's entries are rows, not lists in its own row: DuckDB rewrites a group of rows at each
+# checkpoint until it is full. Exact `fcp` writes the narrow table, and other methods the wide one.
 snapshots = _table(
     "_snapshots",
     monitor=Integer,
+    id=BigInteger,
     t=BigInteger,
     n=BigInteger,
     period=DateTime,
     complete_to_size=Integer,
-    itemsets=ARRAY(BigInteger),
-    counts=ARRAY(BigInteger),
-    lows=ARRAY(BigInteger),
-    highs=ARRAY(BigInteger),
-    supports=ARRAY(Double),
+)
+snapshot_counts = _table(
+    "_snapshot_counts", monitor=Integer, snapshot=BigInteger, itemset=BigInteger, count=BigInteger
+)
+snapshot_estimates = _table(
+    "_snapshot_estimates",
+    monitor=Integer,
+    snapshot=BigInteger,
+    itemset=BigInteger,
+    count=BigInteger,
+    count_low=BigInteger,
+    count_high=BigInteger,
+    support=Double,
 )
 snapshot_itemsets = _table(
     "_snapshot_itemsets", monitor=Integer, id=BigInteger, items=ARRAY(String)

@@ -1,6 +1,3 @@
 -- Stores a span's snapshots after the :before baskets of earlier spans. One `incoming` row each.
 INSERT INTO _snapshots BY NAME
-SELECT
-    :monitor AS monitor,
-    * REPLACE (t + :before AS t, [id + :first_id FOR id IN itemsets] AS itemsets)
-FROM incoming;
+SELECT :monitor AS monitor, * REPLACE (id + :snapshot AS id, t + :before AS t) FROM incoming;

@@ -17,7 +17,7 @@ WHEN NOT MATCHED THEN INSERT (
     monitor, id, items, item_ids, t_e, tail_start, tail_count,
     since, in_window, in_block, credit, capped_at, missed, ended
 ) VALUES (
-    :monitor, incoming.id, list_sort(CAST(incoming.items AS VARCHAR[])), incoming.item_ids,
+    :monitor, incoming.id, incoming.items, incoming.item_ids,
     incoming.t_e, incoming.tail_start, incoming.tail_count, incoming.since, incoming.in_window,
     incoming.in_block, incoming.credit, incoming.capped_at, incoming.missed, false
 );

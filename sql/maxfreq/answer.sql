@@ -19,7 +19,7 @@ peaks AS (
     WINDOW hull AS (PARTITION BY id ORDER BY p)
     QUALIFY coalesce(x * lead(y) OVER hull >= lead(x) OVER hull * y, true)
 ),
-best AS (SELECT DISTINCT ON (id) list_sort(items) AS items, absent, p, x, y FROM peaks ORDER BY id, p)
+best AS (SELECT DISTINCT ON (id) items, absent, p, x, y FROM peaks ORDER BY id, p)
 SELECT
     :monitor, items, here.x, here.x, here.x, here.x / here.y, here.p, (away.y - away.x) / away.y
 FROM (FROM best WHERE NOT absent) AS here

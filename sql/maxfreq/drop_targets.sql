@@ -3,4 +3,4 @@
 DELETE FROM _targets
 WHERE monitor = :monitor
     AND id NOT IN (SELECT target FROM _borders WHERE monitor = :monitor AND p <= :settled)
-    AND list_sort(items) NOT IN (SELECT items FROM _answers WHERE monitor = :monitor);
+    AND items NOT IN (SELECT items FROM _answers WHERE monitor = :monitor);

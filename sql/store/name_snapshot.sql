@@ -1,6 +1,5 @@
--- Gives an id to each itemset of a monitor's answer that its snapshots have not named yet.
+-- Gives an id, from :itemset on, to each itemset of a monitor's answer that has none yet.
 INSERT INTO _snapshot_itemsets (monitor, id, items)
-WITH named AS (FROM _snapshot_itemsets WHERE monitor = :monitor)
-SELECT :monitor, (SELECT coalesce(max(id), 0) FROM named) + row_number() OVER (), items
-FROM _answers ANTI JOIN named USING (items)
+SELECT :monitor, :itemset + row_number() OVER () - 1, items
+FROM _answers ANTI JOIN (FROM _snapshot_itemsets WHERE monitor = :monitor) USING (items)
 WHERE monitor = :monitor;

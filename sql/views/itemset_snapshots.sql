@@ -1,17 +1,14 @@
 -- One row an itemset that was frequent at a snapshot.
 CREATE OR REPLACE VIEW itemset_snapshots AS
 SELECT
-    monitor.name AS monitor, entry.t, entry.period, items, len(items) AS size, count,
-    if(counted, count, low) AS count_low,
-    if(counted, count, high) AS count_high,
-    if(counted, count / entry.n, support) AS support,
-    entry.n, entry.complete_to_size
+    monitor.name AS monitor, taken.t, taken.period, items, len(items) AS size,
+    count, count_low, count_high, coalesce(support, count / taken.n) AS support,
+    taken.n, taken.complete_to_size
 FROM (
-    SELECT
-        monitor, t, period, n, complete_to_size, supports IS NULL AS counted,
-        unnest(itemsets) AS id, unnest(counts) AS count,
-        unnest(lows) AS low, unnest(highs) AS high, unnest(supports) AS support
-    FROM _snapshots
+    SELECT *, count AS count_low, count AS count_high FROM _snapshot_counts
+    UNION ALL BY NAME
+    FROM _snapshot_estimates
 ) AS entry
-JOIN _snapshot_itemsets USING (monitor, id)
+JOIN _snapshots AS taken ON taken.monitor = entry.monitor AND taken.id = entry.snapshot
+JOIN _snapshot_itemsets AS named ON named.monitor = entry.monitor AND named.id = entry.itemset
 JOIN _monitors AS monitor ON monitor.id = entry.monitor;

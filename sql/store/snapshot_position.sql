@@ -1,0 +1,3 @@
+-- Notes that a snapshot was taken at a monitor's position.
+INSERT INTO _snapshots
+SELECT id, :snapshot, t, n, period, complete_to_size FROM _monitors WHERE id = :monitor;

@@ -16,7 +16,7 @@ from miner.store.database import Database
 
 
 def main(lines: str, window: str, store: str) -> None:
-    miner.open(store, window=window).close()
+    miner.open(store, window=window, snapshot_every=5000).close()
     rng = np.random.default_rng(1)
     with Database(Path(store)) as db:
         engine = Engine(db)

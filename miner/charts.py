@@ -6,14 +6,10 @@ from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
-from miner.errors import MinerError
-from miner.rows import Rows
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
-try:
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import EngFormatter
-except ImportError:
-    raise MinerError("charts need matplotlib; run `pip install 'miner[charts]'`") from None
+from miner.rows import Rows
 
 #: A measure's title, and what to multiply it by.
 MEASURES = {

@@ -82,6 +82,7 @@ class Engine:
         self.monitors.remove(monitor)
 
     def commit(self, delivery: Delivery) -> None:
+        """Uses up the delivery: its baskets are overwritten."""
         with self.db.transaction():
             intake = self._take_in(delivery)
             if len(intake.batch) or intake.corrected:
@@ -99,9 +100,8 @@ class Engine:
             raise UsageError(
                 "a window or --keep in time needs each basket's time; give --time COLUMN"
             )
-        batch = replace(
-            batch, baskets=batch.baskets.renumbered(self.vocabulary.encode(batch.names))
-        )
+        ids = self.vocabulary.encode(batch.names)
+        batch = replace(batch, baskets=batch.baskets.renumbered(ids, in_place=True))
         if batch.loads is None:
             batch = replace(batch, loads=np.broadcast_to(delivery.marks[0].load, len(batch)))
         intake = Intake(self.kept, batch)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import copy
 import logging
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from importlib import import_module
 from typing import Any
 
@@ -13,9 +13,8 @@ from miner import periods, sources
 from miner.batch import Delivery
 from miner.engine import Engine
 from miner.errors import MinerError, UsageError
+from miner.head_start import HeadStart
 from miner.inputs import Inputs
-from miner.periods import Duration
-from miner.sources.ahead import read_ahead
 from miner.sources.context import Context
 from miner.store.loads import Load
 from miner.store.stream import Stream
@@ -35,43 +34,46 @@ class Ingestion:
         if stream.newest is not None and periods.zone(inputs.timezone) != stream.timezone:
             raise UsageError("this store's times are in UTC; a --timezone needs a new store")
         stream.inputs = inputs.fixed()
-        windows = [monitor.settings.window for monitor in engine.monitors]
         self._context = Context(
             inputs,
             [copy.copy(load) for load in engine.loads.values()],
             store=engine.db.path,
             newest=stream.newest,
-            window=min((w.length for w in windows if isinstance(w, Duration)), default=None),
+            windows=[monitor.settings.window for monitor in engine.monitors],
             **manner,
         )
         self._engine, self._before, self._committed = engine, stream.transactions, 0
 
     def run(
-        self, inputs: Sequence[Any], scheduler: str | None, progress: Progress | None
+        self,
+        inputs: Sequence[Any],
+        scheduler: str | None,
+        progress: Progress | None,
+        head_start: HeadStart | None,
     ) -> list[Load]:
         kinds = {sources.kind_of(source) for source in inputs}
         sources.check_kinds(inputs, self._context.follow, self._context.kafka_config, scheduler)
         try:
-            with closing(self._deliveries(inputs, kinds, scheduler)) as deliveries:
+            with self._reading(inputs, scheduler, head_start) as deliveries:
                 touched = self._commit_all(deliveries, progress)
         except BaseException as error:
             self._tell_committed(error, always="stdin" in kinds)
             raise
         return copy.deepcopy([self._engine.loads[load] for load in touched])
 
-    def _deliveries(
-        self, inputs: Sequence[Any], kinds: set[str], scheduler: str | None
-    ) -> Generator[Delivery]:
+    def _reading(
+        self, inputs: Sequence[Any], scheduler: str | None, head_start: HeadStart | None
+    ) -> AbstractContextManager[Iterator[Delivery]]:
+        context = self._context
         if scheduler:
-            backfill = import_module("miner.backfill")
-            filled = backfill.run(self._engine, inputs, self._context, scheduler)
-            return sources.until_stopped(filled, self._context)
-        deliveries = sources.deliveries(inputs, self._context)
-        if "object" in kinds:
-            return deliveries  # a caller's iterator stays on the caller's thread
-        return read_ahead(deliveries, self._context.closed)
+            filled = import_module("miner.backfill").run(self._engine, inputs, context, scheduler)
+            return closing(sources.until_stopped(filled, context))
+        if head_start and not context.loads and head_start.context.windows == context.windows:
+            head_start.context.stop = context.stop
+            return nullcontext(head_start.deliveries)
+        return sources.reading(inputs, context)
 
-    def _commit_all(self, deliveries: Generator[Delivery], progress: Progress | None) -> list[int]:
+    def _commit_all(self, deliveries: Iterator[Delivery], progress: Progress | None) -> list[int]:
         engine, touched = self._engine, dict[int, None]()
         for delivery in deliveries:
             engine.db.tidy()  # first, so that its failure cannot be taken for the commit's
@@ -82,6 +84,7 @@ class Ingestion:
                 self._context.newest = engine.stream.newest  # for the files that are yet to come
             if progress:
                 progress(self._committed, delivery.progress)
+            del delivery  # before the next but one is read
         return list(touched)
 
     def _tell_committed(self, error: BaseException, *, always: bool) -> None:

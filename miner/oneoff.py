@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from dataclasses import fields
 from typing import Any
 
@@ -14,7 +13,6 @@ from miner.queries import mining, notes, picking
 from miner.queries.question import BAR, SELECTION, Question
 from miner.rows import Rows
 from miner.settings import Settings
-from miner.sources.ahead import read_ahead
 from miner.sources.context import Context
 
 
@@ -45,10 +43,8 @@ def mine(*inputs: Any, limit: int | str | None = 20, again: bool = False, **opti
 def _read(inputs: tuple[Any, ...], context: Context) -> Pile:
     if not inputs:
         raise UsageError("name something to mine: a path, a table or baskets")
-    pile, deliveries = Pile(context.inputs), sources.deliveries(inputs, context)
-    if all(sources.kind_of(source) != "object" for source in inputs):
-        deliveries = read_ahead(deliveries, context.closed)  # a caller's iterator stays put
-    with closing(deliveries):
+    pile = Pile(context.inputs)
+    with sources.reading(inputs, context) as deliveries:
         for delivery in deliveries:
             pile.add(delivery)
     return pile

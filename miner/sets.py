@@ -76,10 +76,10 @@ class Sets:
         """The same number of sets, with nothing in those where `mask` is true."""
         return self.keep_items(np.repeat(~mask, self.sizes)) if mask.any() else self
 
-    def renumbered(self, new_ids: Array) -> Sets:
+    def renumbered(self, new_ids: Array, *, in_place: bool = False) -> Sets:
         """Each item `i` replaced with `new_ids[i]`."""
         flat = self.flat
-        items = np.empty(len(flat), np.int32)
+        items = flat if in_place else np.empty(len(flat), np.int32)
         for start in range(0, len(flat), 1 << 15):  # `take` widens its indices; keep that in cache
             part = slice(start, start + (1 << 15))
             new_ids.astype(np.int32, copy=False).take(flat[part], out=items[part], mode="wrap")

@@ -19,6 +19,7 @@ from miner.store.database import Database
 from miner.store.loads import Load
 
 if TYPE_CHECKING:
+    from miner.head_start import HeadStart
     from miner.store.publishing import Publisher
 
 
@@ -95,12 +96,14 @@ class Store(Reader):
         kafka_config: str | os.PathLike[str] | None = None,
         scheduler: str | None = None,
         progress: Progress | None = None,
+        head_start: HeadStart | None = None,
         **options: Any,
     ) -> list[Load]:
         """Reads paths, `-`, Kafka topics, tables or iterables of baskets.
 
         With `follow` it waits for more, until `stop` is set; any load ends at a commit once it is.
         `options` are the input options. Returns the loads that it advanced.
+        `head_start` is for the command line, which may have begun to read the same inputs.
         """
         self.commit()
         with self._writing() as engine:
@@ -113,7 +116,7 @@ class Store(Reader):
                 stop=stop or threading.Event(),
                 kafka_config=kafka_config,
             )
-            loads = ingestion.run(inputs, scheduler, progress)
+            loads = ingestion.run(inputs, scheduler, progress, head_start)
         if not loads:
             self._engine = None  # options are fixed by a commit, not by a load that did nothing
         return loads

@@ -1,7 +1,6 @@
 """`miner evaluate` against measures that are worked out by brute force."""
 
 import random
-import sys
 from datetime import datetime, timedelta
 
 import literal
@@ -92,10 +91,3 @@ def test_only_whole_sizes_are_compared():
 )
 def test_wrong_usage_is_refused(cli, tmp_path, flags, words):
     cli("evaluate", write_lines(tmp_path / "s.dat", STREAM), *flags.split()).refused(2, words)
-
-
-def test_a_chart_without_matplotlib_names_the_extra(cli, monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
-    monkeypatch.delitem(sys.modules, "miner.charts", raising=False)
-    monkeypatch.delitem(vars(miner), "charts", raising=False)
-    cli("evaluate", "s.dat", "--chart", "chart.png").refused(1, "miner[charts]")

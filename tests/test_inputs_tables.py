@@ -17,6 +17,7 @@ from exports import HEADER, ROLES, TIMED, as_csv, batches, by_id, grouped, kept,
 
 import miner
 from miner import InputError, UsageError
+from miner.formats import even_json
 from miner.formats.recognition import recognise
 from miner.kernels import cells
 from miner.sources import table_files
@@ -162,6 +163,32 @@ def test_json_lines(tmp_path):
     assert read(path, item="tags") == [["a", "b"], ["a"]] * 2
     assert read(path, columns="level,gone", where="http.code >= 500") == [["level=warn"]] * 2
     assert read(pa.table({"items": [["a", "b"], None, ["c"]]})) == [["a", "b"], ["c"]]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_json_values_stay_as_written_however_even_the_lines(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(even_json, "_SAMPLE_LINES", 3)
+    kinds = [
+        {'"x"': ["k=x"], '" 007 "': ["k=007"], '"2024-03-01"': ["k=2024-03-01"], "null": []},
+        {"7": ["k=7"], "-12": ["k=-12"]},
+        {"1.50": ["k=1.50"], "12E3": ["k=12E3"], str(2**70): [f"k={2**70}"]},
+        {"true": ["k=true"], "false": ["k=false"]},
+        {'["a", "b", "a"]': ["k=a", "k=b"], "[]": [], '[null, "c"]': ["k=c"]},
+        {'{"in": 1}': ["k.in=1"], '{"in": null}': [], '{"to": [2]}': ["k.to=2"]},
+    ]
+    rng = random.Random(seed)
+    usual, rare = rng.choice(kinds), rng.choice(kinds)
+    picks = [rng.choice(list((rare if rng.random() < 0.05 else usual).items())) for _ in range(12)]
+    text = "".join(f'{{"n": {n}, "k": {value}}}\r\n' for n, (value, _) in enumerate(picks))
+    expected = [[*items, f"n={n}"] for n, (_, items) in enumerate(picks)]
+    assert read(write(tmp_path / "log.jsonl", text)) == expected
+
+
+@pytest.mark.parametrize("line", ["null", '{"a": "x"} {"a": "x"}', '{"a": "x", "t": "soon"}', "{"])
+def test_a_bad_line_among_even_json_is_named(tmp_path, line):
+    good = '{"a": "x", "t": "2024-03-01"}\n' * 400
+    with pytest.raises(InputError, match="line 401"):
+        read(write(tmp_path / "log.jsonl", f"{good}{line}\n{good}"), columns="a", time="t")
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,10 @@ PYTHON = {
     "store.top(by='shop')": 3,
     "store.changes()": 3,
 }
+VIEWS = (
+    "frequent_itemsets", "association_rules", "itemset_snapshots", "fcp_records", "fcp_rqueue",
+    "baskets",
+)  # fmt: skip
 
 
 def run(bench: Bench) -> None:
@@ -46,14 +50,17 @@ def _questions(bench: Bench, window: int) -> None:
     for call, limit in PYTHON.items():
         script = f"import miner; store = miner.open({str(store)!r}, read_only=True); {call}"
         _row(bench, window, call, limit, sys.executable, "-c", script.replace("{item}", item))
+    for view in VIEWS:
+        query = f"select count(*), max(columns(*)) from {view}"  # reads every cell
+        _row(bench, window, f"all of {view}", "", *MINER, "sql", store, query)
 
 
-def _row(bench: Bench, window: int, question: str, limit: int, *command: object) -> None:
+def _row(bench: Bench, window: int, question: str, limit: object, *command: object) -> None:
     took = bench.time(*command)
     bench.row(
         window=window,
         question=f"`{question.replace('{', '').replace('}', '')}`",
         seconds=took.seconds,
         limit=limit,
-        peak_mb=took.peak_mb,
+        peak_MB=took.peak_mb,
     )

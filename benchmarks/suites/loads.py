@@ -1,6 +1,5 @@
-"""Loads of exports: long tables large and small, the other shapes, a night's file, and Python."""
+"""Loads of exports: long tables large and small, the other shapes, and a night's file."""
 
-import random
 import shutil
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -9,7 +8,6 @@ from multiprocessing import get_context
 
 import duckdb
 
-import miner
 from benchmarks.harness import MINER
 
 DB = duckdb.connect()
@@ -19,7 +17,7 @@ WINDOW = ("--window", "28d")
 #: Ten rows a basket, 5,000 products of unequal popularity, spread over $days from day $first.
 ROWS = """
 SELECT
-    'R' || ($first * 10000000 + i // 10) AS receipt,
+    'R' || ($first::BIGINT * 10000000 + i // 10) AS receipt,
     timestamp '2023-01-01' + to_seconds($first * 86400 + i // 10 * $days * 864000 // $rows) AS time,
     'P' || floor(5000 * pow(hash(i, $first) % 1000000 / 1e6, 2.5))::INT AS code,
     hash(i, 1) % 20 AS quantity
@@ -75,6 +73,12 @@ def grouping_alone(path):
     return seconds
 
 
+def parsing_alone(path):
+    start = time.perf_counter()
+    DB.execute(f"CREATE TEMP TABLE parsed AS FROM '{path}'")
+    return time.perf_counter() - start
+
+
 def long_tables(bench):
     cases = [(kind, rows) for kind in ("csv", "parquet") for rows in (2_000_000, 20_000_000)]
     paths = {case: bench.scratch / f"long-{case[1]}.{case[0]}" for case in cases}
@@ -96,7 +100,14 @@ def shapes(bench, rows=1_000_000):
         if bench.wants(f"shape {shape}"):
             path = elsewhere(export, bench.scratch / f"shape-{number}.{suffix}", rows, query)
             ran = bench.ingest(path, *options)
-            bench.row(shape=shape, rows=rows, seconds=ran.seconds, peak_MB=ran.peak_mb)
+            parsing = elsewhere(parsing_alone, path)
+            bench.row(
+                shape=shape,
+                rows=rows,
+                seconds=ran.seconds,
+                peak_MB=ran.peak_mb,
+                DuckDB_parsing_alone=parsing,
+            )
 
 
 def nightly(bench, rows=5_000):
@@ -129,36 +140,8 @@ def nightly(bench, rows=5_000):
         bench.row(nightly=case, rows_a_file=rows, seconds=ran.seconds, peak_MB=ran.peak_mb)
 
 
-def python(bench, count=1_000_000):
-    rng = random.Random(1)
-    numbers = [[int(5000 * rng.random() ** 2.5) for _ in range(5)] for _ in range(count)]
-    names = [f"P{number}" for number in range(5000)]
-    texts = [[names[number] for number in basket] for basket in numbers]
-    rows = DB.execute(ROWS, {"rows": 10 * count // 2, "first": 0, "days": 365}).to_arrow_table()
-    roles = {"basket": "receipt", "item": "code", "time": "time"}
-    cases = {
-        "lists of text": (texts, {}),
-        "lists of numbers": (numbers, {}),
-        "Arrow table": (rows, roles),
-        "pandas frame": (rows.to_pandas(), roles),
-    }
-    for case, (source, options) in cases.items():
-        for part in (source[:50_000], source):  # the first loads the kernels
-            with miner.open(bench.store()) as store:
-                start = time.perf_counter()
-                store.ingest(part, **options)
-                seconds = time.perf_counter() - start
-        bench.row(
-            Python=case,
-            rows=len(source),
-            seconds=seconds,
-            million_rows_a_second=len(source) / seconds / 1e6,
-        )
-
-
 def run(bench):
     long_tables(bench)
     shapes(bench)
-    for name, part in (("nightly", nightly), ("python", python)):
-        if bench.wants(name):
-            part(bench)
+    if bench.wants("nightly"):
+        nightly(bench)

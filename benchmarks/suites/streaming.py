@@ -84,9 +84,7 @@ def latency(bench, lines, rate, kept):
 
 
 def throughput(bench):
-    """The same baskets by each way in. A whole process, but for `add` and a follower's start."""
-    import miner
-
+    """The same baskets by each way in. A whole process, but for a follower's start."""
     total = 3_000_000
     source = bench.stream("generated", total)
     plain = bench.ingest(source, *WINDOW).seconds
@@ -106,13 +104,6 @@ def throughput(bench):
             time.sleep(0.2)
         row("--follow", time.monotonic() - start, limit="500,000")
     baskets = [line.split() for line in bench.stream("generated", 200_000).read_text().splitlines()]
-    with miner.open(bench.store(), window=20_000) as store:
-        store.ingest(baskets[:1000])
-        start = time.monotonic()
-        for basket in baskets * 5:
-            store.add(basket)
-        store.commit()
-        row("store.add", time.monotonic() - start, 5 * len(baskets), "300,000")
     with kafka(baskets) as address:
         row("Kafka, 4 partitions", bench.ingest(address, *WINDOW).seconds, len(baskets))
         assert committed(bench.scratch / "bench.duckdb") == len(baskets)

@@ -1,9 +1,11 @@
 """The `miner` command: one thin module a subcommand. They import the library only when run."""
 
+import atexit
 import gc
 import logging
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import typer
@@ -30,8 +32,6 @@ def application(wanted: str | None = None) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
-        if not os.path.exists(os.path.join(os.path.dirname(__file__), f"{name}.py")):
-            continue
         command = getattr(import_module(f"{__name__}.{name}"), name)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
@@ -52,7 +52,9 @@ def run(arguments: list[str]) -> int:
     log.addHandler(notes)
     arguments = arguments or ["--help"]
     try:
-        return application(arguments[0])(arguments, prog_name="miner", standalone_mode=False) or 0
+        code = application(arguments[0])(arguments, prog_name="miner", standalone_mode=False)
+        print(end="", flush=True)  # a full disk shows only now
+        return code or 0
     except MinerError as error:
         say(f"miner: {error}")
         return 2 if isinstance(error, UsageError) else 1
@@ -78,5 +80,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused threads would spin at start-up
     gc.disable()  # imports make many objects and few cycles; a load turns it on again
     code = run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(code)
+    # Taking the libraries' modules apart would add a tenth to a short command.
+    atexit._run_exitfuncs()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(code)

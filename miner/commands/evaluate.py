@@ -37,13 +37,12 @@ def evaluate(
     chart: Annotated[Path | None, option("Also draw a .png, .svg or .pdf file.", "FILE")] = None,
 ) -> None:
     """Compare methods with the truth: false dismissals, false alarms, error, time and size."""
-    if chart:  # checked before the long run
-        if chart.suffix.lower() not in _PICTURES:
-            raise miner.UsageError(f"--chart takes a name that ends in {', '.join(_PICTURES)}")
-        from miner import charts
-
+    if chart and chart.suffix.lower() not in _PICTURES:
+        raise miner.UsageError(f"--chart takes a name that ends in {', '.join(_PICTURES)}")
     rows = miner.evaluate(*sources, **comparison.given(), **inputs.given())
     output.show(rows)
     if chart:
+        from miner import charts
+
         with replacing(chart) as file:
             charts.figure(rows).savefig(file, format=chart.suffix[1:].lower())

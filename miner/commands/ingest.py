@@ -1,4 +1,5 @@
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -45,19 +46,25 @@ def ingest(
     yes: Yes = False,
 ) -> None:
     """Add baskets to a store, creating it on first use."""
+    from miner import head_start
     from miner.commands import ingest_report as report
     from miner.commands.stopping import stop_on_signals
     from miner.inputs import Inputs
-    from miner.sources import check
+    from miner.settings import Settings
+    from miner.sources import check, kind_of
 
     names = sources or ([] if sys.stdin is None or sys.stdin.isatty() else ["-"])
-    Inputs.parse(inputs.given())
+    parsed = Inputs.parse(inputs.given())
     check(names, db, follow=follow, kafka_config=kafka_config, scheduler=scheduler)
+    early: AbstractContextManager[head_start.HeadStart | None] = nullcontext()
+    if not (db.exists() or follow or scheduler) and set(map(kind_of, names)) == {"path"}:
+        settings = Settings.parse(monitor.given())
+        early = head_start.reading(names, db, parsed, settings, again=again, replace=replace)
 
     def open_store(force: bool) -> "miner.Store":
         return miner.open(db, keep=keep, force=force, wait=wait, publish=publish, **monitor.given())
 
-    with asking(open_store, yes=yes) as store, stop_on_signals() as stop:
+    with early as started, asking(open_store, yes=yes) as store, stop_on_signals() as stop:
         with report.Meter() as meter:
             loads = store.ingest(
                 *names,
@@ -68,6 +75,7 @@ def ingest(
                 kafka_config=kafka_config,
                 scheduler=scheduler,
                 progress=meter.update,
+                head_start=started,
                 **inputs.given(),
             )
         report.show(store, loads, meter.baskets)

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 from miner.commands.terminal import say
-from miner.store import statements
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -62,6 +61,8 @@ def _bar(*, has_end: bool) -> Progress:
 
 
 def show(store: Store, loads: list[Load], committed: int) -> None:
+    from miner.store import statements
+
     for line in _load_lines(loads):
         say(line)
     monitors = list(store.sql(statements.source("store/answer_summary")))

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
 
+from miner.formats import even_json
 from miner.formats.form import DEEPEST_JSON, Parsed
 from miner.formats.roles import Rows
 from miner.formats.tables import Table
 
-#: The column that holds a line which is an array.
-_WHOLE_LINE = "[]"
 _TOO_DEEP = f"JSON nested over {DEEPEST_JSON} levels deep, which is the limit"
 _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
 
@@ -33,6 +33,24 @@ class JsonLines:
         return {"format": "jsonl"} | self.table.state()
 
     def parse(self, data: bytes, last: bool = True) -> Parsed:
+        if not data.isascii():
+            data.decode()
+        even = even_json.read(data, self.table.roles.is_spelled)
+        if even is None:
+            return self._parse_each_line(data)
+        columns = {name: even[name].combine_chunks() for name in self._read(even.column_names)}
+        parsed = self.table.parse(Rows(columns, len(even)))
+        lengths = (len(line) + 1 for line in data.split(b"\n")) if parsed.bad else ()
+        starts = [0, *accumulate(lengths)]
+        return parsed._replace(bad=[(starts[row], why) for row, why in parsed.bad], used=len(data))
+
+    def _read(self, names: list[str]) -> Iterator[str]:
+        if names and not self._checked:
+            self.table.roles.wanted(names)
+            self._checked = True
+        return filter(self.table.roles.reads, names)
+
+    def _parse_each_line(self, data: bytes) -> Parsed:
         records, starts, bad, at = [], [], [], 0
         for line in data.splitlines(keepends=True):
             if not (text := line.decode()).isspace():
@@ -54,12 +72,8 @@ class JsonLines:
             key for keys in dict.fromkeys(map(tuple, records)) for key in keys
         ):
             spellings.setdefault(key.casefold(), []).append(key)
-        names = [keys[0] for keys in spellings.values()]
-        if records and not self._checked:
-            self.table.roles.wanted(names)
-            self._checked = True
         columns = {}
-        for name in filter(self.table.roles.reads, names):
+        for name in self._read([keys[0] for keys in spellings.values()]):
             values = [record.get(name) for record in records]
             for other in spellings[name.casefold()][1:]:
                 values = [r.get(other, value) for r, value in zip(records, values, strict=True)]
@@ -77,7 +91,9 @@ def _record(line: str) -> Record:
     if not isinstance(value, dict | list):
         raise ValueError("a line is an object or an array")
     record: Record = {}
-    for key, text, listed in _leaves(value, _WHOLE_LINE * isinstance(value, list), 1, False):
+    for key, text, listed in _leaves(
+        value, even_json.WHOLE_LINE * isinstance(value, list), 1, False
+    ):
         if listed or key in record:
             record[key] = _as_list(record.get(key))
             record[key].append(text)

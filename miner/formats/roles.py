@@ -92,6 +92,12 @@ class Roles:
             return folded(name) in map(folded, self._named)
         return self._ragged or not _INDEX.fullmatch(folded(name))
 
+    def is_spelled(self, name: str) -> bool:
+        """Whether it can matter how a number in this column is written. In a time it cannot."""
+        uses = [named for named in map(folded, self._named) if named == folded(name)]
+        is_time = len(uses) == 1 and uses[0] in map(folded, self._inputs.time)
+        return self.reads(name) and not is_time
+
     def settle(self, rows: Rows) -> None:
         """Works out from the first rows what the options leave open."""
         inputs = self._inputs

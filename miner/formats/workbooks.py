@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import logging
+from functools import partial
 from typing import IO, Any
 
 from python_calamine import CalamineError, CalamineWorkbook
@@ -19,7 +20,8 @@ def to_text(file: IO[bytes], name: object) -> bytes:
     """The largest sheet, and any others that have its header."""
     try:
         book = CalamineWorkbook.from_filelike(file)
-        sheets = {title: _rows(book.get_sheet_by_name(title)) for title in book.sheet_names}
+        read = partial(book.get_sheet_by_name, load_merged_cells=False)
+        sheets = {title: _rows(read(title)) for title in book.sheet_names}
     except CalamineError as error:
         raise InputError(
             f"cannot read {name} as a workbook ({error}); if it is an archive, unpack it"

@@ -5,11 +5,13 @@ from __future__ import annotations
 import glob
 import os
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, closing
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from miner.errors import UsageError
+from miner.sources.ahead import ReadAhead
 
 if TYPE_CHECKING:
     from miner.batch import Delivery
@@ -54,6 +56,14 @@ def check(
             kafka_client.Address.parse(source)
             kafka_client.read_settings(kafka_config)
             kafka_client.library()
+
+
+def reading(sources: Sequence[Any], context: Context) -> AbstractContextManager[Iterator[Delivery]]:
+    """The deliveries, made ahead of their use. A caller's iterator stays on the caller's thread."""
+    made = deliveries(sources, context)
+    if "object" in map(kind_of, sources):
+        return closing(made)
+    return closing(ReadAhead(made, context.closed))
 
 
 def deliveries(sources: Sequence[Any], context: Context) -> Generator[Delivery]:

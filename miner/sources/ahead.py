@@ -4,48 +4,49 @@ from __future__ import annotations
 
 import queue
 import threading
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 _PATIENCE = 5  # seconds for a source to let go of its files and connections
 
 
-def read_ahead(items: Generator[T], closed: threading.Event) -> Generator[T]:
-    """The same items and errors, made one item ahead of their use. Closing it sets `closed`."""
-    ready: queue.SimpleQueue[tuple[bool, Any]] = queue.SimpleQueue()
-    wanted = threading.Semaphore(0)
+class ReadAhead(Iterator[T]):
+    """The same items and errors, made one item ahead of their use, from now on.
 
-    def produce() -> None:
+    It must be closed, which sets `closed`.
+    """
+
+    def __init__(self, items: Generator[T], closed: threading.Event) -> None:
+        self._ready: queue.SimpleQueue[tuple[Any, BaseException | None]] = queue.SimpleQueue()
+        self._wanted, self._closed = threading.Semaphore(0), closed
+        self._thread = threading.Thread(
+            target=self._produce, args=[items], name="miner-source", daemon=True
+        )
+        self._thread.start()
+
+    def _produce(self, items: Generator[T]) -> None:
         try:
-            for item in items:
-                ready.put((True, item))
-                del item
-                wanted.acquire()
-                if closed.is_set():
-                    items.close()
-            ready.put((False, None))
-        except BaseException as error:
-            ready.put((False, error))
+            while not self._closed.is_set():
+                self._ready.put((next(items), None))
+                self._wanted.acquire()
+            items.close()
+        except BaseException as error:  # at the end, `StopIteration`
+            self._ready.put((None, error))
 
-    thread = threading.Thread(target=produce, name="miner-source", daemon=True)
-    thread.start()
-    try:
-        while (result := _next(ready))[0]:
-            wanted.release()
-            yield result[1]
-        if result[1] is not None:
-            raise result[1]
-    finally:
-        closed.set()
-        wanted.release()
-        thread.join(_PATIENCE)
+    def __next__(self) -> T:
+        """Wakes now and then: a signal that reached another thread is handled only in this one."""
+        while True:
+            with suppress(queue.Empty):
+                item, error = self._ready.get(timeout=0.2)
+                break
+        if error is not None:
+            raise error
+        self._wanted.release()
+        return item
 
-
-def _next(ready: queue.SimpleQueue[T]) -> T:
-    """Wakes now and then: a signal that reached another thread is handled only in this one."""
-    while True:
-        try:
-            return ready.get(timeout=0.2)
-        except queue.Empty:
-            continue
+    def close(self) -> None:
+        self._closed.set()
+        self._wanted.release()
+        self._thread.join(_PATIENCE)

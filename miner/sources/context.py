@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from miner.inputs import Inputs
+from miner.periods import Duration
 
 if TYPE_CHECKING:
-    from miner.store.loads import Load
+    from miner.load import Load
 
 
 @dataclass
@@ -28,13 +29,18 @@ class Context:
     kafka_config: str | os.PathLike[str] | None = None
     #: The store's file, which must never be read as input: closing it would drop DuckDB's lock.
     store: Path | None = None
-    #: The latest instant in the store, and the length of its shortest time window.
+    #: The latest instant in the store, and its monitors' windows.
     newest: int | None = None
-    window: int | None = None
+    windows: list[int | Duration | None] = field(default_factory=list)
     #: The caller's request to end, and the sign that nobody takes deliveries any more.
     stop: threading.Event = field(default_factory=threading.Event)
     closed: threading.Event = field(default_factory=threading.Event)
     _last_load: int = 0
+
+    @property
+    def window(self) -> int | None:
+        """The length of the shortest time window."""
+        return min((w.length for w in self.windows if isinstance(w, Duration)), default=None)
 
     @property
     def stopping(self) -> bool:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from miner.sources.table_files import TableFiles
 
 log = logging.getLogger("miner")
+_LARGE_WINDOW = 200_000
 
 
 def read(paths: Sequence[Path], context: Context) -> Iterator[Delivery]:
@@ -117,12 +118,25 @@ class _Reading:
 
     def _lines(self, path: Path, form: Form, cursor: Cursor, size: int) -> Iterator[Delivery]:
         with streams.open_bytes(path, self._context.inputs.encoding, cursor.offset) as stream:
-            for chunk, last in streams.whole_lines(stream):
+            for chunk, last in streams.whole_lines(
+                stream, *self._chunk_sizes(size - cursor.offset)
+            ):
                 for delivery in cursor.deliver(form, chunk, last=last):
                     # Of a compressed file only the end can be told.
                     share = 1 if last else min(cursor.offset / size, 0.99)
                     yield replace(delivery, progress=self._progress(share * size))
+                    del delivery
+                del chunk
         self._done += size
+
+    def _chunk_sizes(self, size: int) -> tuple[int, int]:
+        """The first is a part of the file, so that mining starts soon.
+
+        A commit writes its last two windows of baskets, so a large window gets larger ones.
+        """
+        least, most = streams.CHUNK_BYTES
+        window = max((w for w in self._context.windows if isinstance(w, int)), default=0)
+        return min(max(size // 3, least), most), most * min(1 + window // _LARGE_WINDOW, 4)
 
     def _flush(self) -> Iterator[Delivery]:
         for delivery in self._tables.deliveries() if self._tables else ():

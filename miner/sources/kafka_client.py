@@ -55,7 +55,7 @@ def library() -> Any:
     try:
         import confluent_kafka
     except ImportError:
-        raise UsageError("Kafka needs an extra; run `pip install 'miner[kafka]'`") from None
+        raise UsageError("kafka:// needs a client; install miner with its extra `kafka`") from None
     return confluent_kafka
 
 

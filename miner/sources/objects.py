@@ -8,7 +8,7 @@ from contextlib import closing
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
-from miner.batch import Delivery, Mark
+from miner.batch import BATCH_BASKETS, Delivery, Mark
 from miner.errors import InputError, UsageError
 from miner.formats import lists
 from miner.sources.context import Context
@@ -41,12 +41,13 @@ def read(source: Any, context: Context) -> Iterator[Delivery]:
 
 
 def _baskets(baskets: Iterator[Any], name: str, context: Context) -> Iterator[Delivery]:
-    load, last = context.new_load(), False
-    while not last:
+    load, last, size = context.new_load(), False, BATCH_BASKETS
+    if name not in ("list", "tuple"):
         # An iterator may fill one list again and again, so its baskets are copied at once.
-        copied = name not in ("list", "tuple")
-        part = list(islice(map(lists.checked, baskets) if copied else baskets, _AT_A_TIME))
-        batch, last = lists.from_python(part), len(part) < _AT_A_TIME
+        baskets, size = map(lists.checked, baskets), _AT_A_TIME
+    while not last:
+        part = list(islice(baskets, size))
+        batch, last = lists.from_python(part), len(part) < size
         mark = Mark(load, name, {}, last, "Python baskets", len(part))
         yield Delivery(batch.take(batch.baskets.sizes > 0), [mark])
 

@@ -22,7 +22,7 @@ from miner.formats import times
 from miner.formats.spellings import DAY_FIRST
 from miner.formats.tables import Table, remembered_order
 from miner.sets import Sets
-from miner.sources.ahead import read_ahead
+from miner.sources.ahead import ReadAhead
 from miner.sources.context import Context
 from miner.sources.cursor import Cursor, refusal
 from miner.sources.scratch import Scratch
@@ -85,7 +85,7 @@ class Stage:
     def _read(self, member: Member) -> None:
         member.table.latest, member.parts = self._latest, 0
         rows, dropped, bad_rows = 0, Counter[str](), list[BadRow]()
-        with closing(read_ahead(member.read(), threading.Event())) as deliveries:
+        with closing(ReadAhead(member.read(), threading.Event())) as deliveries:
             for delivery in deliveries:
                 (mark,) = delivery.marks
                 if mark.bad_rows and not self._skip and not member.table.clock.doubtful:

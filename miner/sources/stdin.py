@@ -58,7 +58,7 @@ def _chunks(pipe: Pipe, name: str, context: Context) -> Iterator[tuple[bytes, bo
     if live.is_compressed(chunk):
         pipe.put_back(chunk)
         with streams.decoded(io.BufferedReader(pipe), name, encoding) as stream:
-            yield from streams.whole_lines(stream)
+            yield from streams.whole_lines(stream, *streams.CHUNK_BYTES)
         return
     recode = live.recoder(encoding)
     yield recode(chunk), pipe.ended

@@ -16,8 +16,8 @@ import pyarrow as pa
 
 from miner.errors import InputError
 
-#: The first chunk is small so that mining starts soon; later ones are large to spare commits.
-CHUNK_BYTES = (8 << 20, 32 << 20)
+#: The least and the most to read for one commit.
+CHUNK_BYTES = (8 << 20, 64 << 20)
 _LINE_BYTES = 1 << 16  # how far to look for the end of a chunk's last line
 _COMPRESSIONS = {b"\x1f\x8b\x08": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
 PARQUET, WORKBOOK = "Parquet", "workbook"
@@ -111,14 +111,13 @@ def open_bytes(
 
 
 def whole_lines(
-    stream: IO[bytes], limit: int | None = None, largest: int | None = None
+    stream: IO[bytes], size: int, largest: int, limit: int | None = None
 ) -> Iterator[tuple[bytes, bool]]:
-    """Chunks of `limit` bytes in all, each with whether it is the last.
+    """A chunk of `size` and then of `largest`, up to `limit` in all; and whether each is the last.
 
     A chunk ends with a line unless that is very long, which spares its reader a copy.
     """
-    largest = largest or CHUNK_BYTES[1]
-    size, left, last = min(CHUNK_BYTES[0], largest), 2**62 if limit is None else limit, False
+    left, last = 2**62 if limit is None else limit, False
     while not last:
         if stream.seekable():
             here = stream.tell()
@@ -132,3 +131,4 @@ def whole_lines(
         left -= len(chunk)
         last, size = len(chunk) < size or not left, largest
         yield chunk, last
+        del chunk  # before the next is read

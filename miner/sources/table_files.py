@@ -55,7 +55,7 @@ class TableFiles:
             stop = end or found_end
             limit = None if stop is None else stop - start.offset
             with streams.open_bytes(path, self._context.inputs.encoding, start.offset) as stream:
-                yield from streams.whole_lines(stream, limit, _CHUNK_BYTES)
+                yield from streams.whole_lines(stream, _CHUNK_BYTES, _CHUNK_BYTES, limit)
 
         return Member.of_text(form, start, chunks)
 

@@ -98,7 +98,7 @@ class Tail:
         """Delivers the rest of a file that was compressed after its rotation."""
         path, encoding = self.found.path, self._context.inputs.encoding
         with streams.open_bytes(path, encoding, self.cursor.offset) as stream:
-            for chunk, _ in streams.whole_lines(stream):
+            for chunk, _ in streams.whole_lines(stream, *streams.CHUNK_BYTES):
                 yield from self._deliver(chunk)
 
     def finish(self) -> Iterator[Delivery]:

@@ -9,13 +9,13 @@ from time import monotonic
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from miner import periods
 from miner.batch import Delivery, Mark
 from miner.engine import Engine
 from miner.errors import InputError, UsageError
 from miner.formats import lists
-from miner.sets import Sets
 
 _MOST_SECONDS, _MOST_BASKETS = 1.0, 250_000
 _EARLIEST_YEAR = 1000
@@ -75,9 +75,8 @@ class Buffer:
         self._names, self._ends, self._instants, self._rows = [], [], [], rows
 
     def _delivery(self, load: int) -> Delivery:
-        codes = {name: code for code, name in enumerate(dict.fromkeys(self._names))}
-        flat = np.fromiter(map(codes.__getitem__, self._names), np.int32, len(self._names))
-        batch = lists.from_codes(Sets(np.array([0, *self._ends], np.int64), flat), codes)
+        ends, names = pa.array([0, *self._ends]), pa.array(self._names, pa.large_string())
+        batch = lists.from_arrow([pa.LargeListArray.from_arrays(ends, names)])
         if self._instants:
             batch = replace(batch, instants=np.array(self._instants[: len(self)], np.int64))
         mark = Mark(load, "add", {}, True, "Python baskets", len(batch))

@@ -1,5 +1,6 @@
 """`Store.add`: a basket that it accepts is committed once, and one that it refuses never."""
 
+import random
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
@@ -96,3 +97,17 @@ def test_an_interrupt_just_after_a_commit_repeats_nothing(db, monkeypatch):
                 store.commit()
         store.add(["c"])
         assert stored_baskets(store) == [["a"], ["b"], ["c"]]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_python_item_stays_as_it_is(db, seed):
+    rng = random.Random(seed)
+    odd = ['"', 'a"b', '"q"', "x\ny", "x\ry", "x\0y", "x\x1fy", "\x01", "\x012", "a, [b]", " é "]
+    pool = rng.choice([["a", "b"], [1, 20, 0], [1, -2], ["a", 7, "7"], ["a", rng.choice(odd)], odd])
+    baskets = [rng.choices(pool, k=rng.randrange(4)) for _ in range(30)]
+    expected = [sorted({str(item).strip() for item in basket}) for basket in baskets if basket]
+    with miner.open(db) as store:
+        store.ingest(baskets)
+        for basket in baskets:
+            store.add(basket)
+        assert [row["items"] for row in store.sql("from baskets order by t")] == 2 * expected

@@ -20,6 +20,8 @@ def run(bench: Bench) -> None:
         _row(bench, f"an iterator, {data_set}", lambda store, part: store.ingest(iter(part)), texts)
         texts[:] = (list(map(int, basket)) for basket in texts)
         _row(bench, f"lists of numbers, {data_set}", miner.Store.ingest, texts)
+    texts = list(miner.generate(f"T5.I4.D{BASKETS}"))
+    _row(bench, "lists of text, T5.I4", miner.Store.ingest, texts)
     rows = DB.sql(ROWS, params={"rows": 5_000_000, "first": 0, "days": 365}).to_arrow_table()
     for name, frame in (("Arrow", rows), ("pandas", rows.to_pandas())):
         _row(bench, f"long table, {name}", lambda store, part: store.ingest(part, **ROLES), frame)

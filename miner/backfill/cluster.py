@@ -12,11 +12,14 @@ from miner.errors import MinerError, UsageError
 from miner.sources.context import Context
 
 try:
+    import dask.config
     import distributed
 except ImportError:
     raise UsageError("--scheduler needs Dask; install miner with its extra `cluster`") from None
 
 _PATIENCE = 20  # seconds, for a scheduler to answer and for a first worker to join
+# By default a worker hands freed memory back at once, and then spends its time on page faults.
+_LOCAL = {"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}
 
 
 class Workers:
@@ -44,6 +47,7 @@ def connect(address: str, context: Context) -> Iterator[Workers]:
     with ExitStack() as stack:
         cluster: Any = address
         if address == "local":
+            stack.enter_context(dask.config.set(_LOCAL))
             cluster = distributed.LocalCluster(
                 n_workers=os.cpu_count(),
                 threads_per_worker=1,

@@ -17,6 +17,8 @@ from miner.formats.form import LARGEST_BASKET, TOO_MANY_ITEMS
 from miner.kernels import lookup
 from miner.sets import Sets
 
+_TEXTS = pa.list_(pa.string())
+
 
 def from_codes(baskets: Sets, names: Iterable[str | None]) -> Batch:
     """Baskets of codes for names. Spaces around a name, empty names and repeats do not count."""
@@ -36,23 +38,27 @@ def compacted(baskets: Sets, names: Sequence[str]) -> Batch:
     return Batch(lookup.without_repeats(baskets, len(kept)), kept)
 
 
-def from_python(baskets: list[Any]) -> Batch:
-    """A basket for each, even an empty one."""
+def to_arrow(baskets: list[Any]) -> pa.Array:
+    """A list of text, or of whole numbers, for each. Give few enough to stay in the cache."""
     if set(map(type, baskets)) <= {list, tuple, set, frozenset}:
         with suppress(pa.ArrowException, UnicodeError, TypeError):
-            return _from_arrow(pa.array(baskets, pa.large_list(pa.large_string())))
+            return pa.array(baskets, _TEXTS)
         if set(map(type, chain.from_iterable(baskets))) == {int}:  # Arrow would round a float
             with suppress(pa.ArrowException, OverflowError):
-                return _from_arrow(pa.array(baskets, pa.large_list(pa.int64())))
-    return _from_arrow(pa.array(map(checked, baskets), pa.large_list(pa.large_string())))
+                return pa.array(baskets, pa.list_(pa.int64()))
+    return pa.array(map(checked, baskets), _TEXTS)
 
 
-def _from_arrow(lists: pa.Array) -> Batch:
-    if not len(lists):
-        return Batch(Sets.of())
-    encoded = lists.values.dictionary_encode(null_encoding="encode")
-    baskets = Sets(arrow.to_numpy(lists.offsets).astype(np.int64), arrow.to_numpy(encoded.indices))
-    return from_codes(baskets, encoded.dictionary.cast(pa.large_string()).to_pylist())
+def from_arrow(parts: Sequence[pa.Array]) -> Batch:
+    """A basket for each list of these parts, even an empty one."""
+    parts = [part for part in parts if len(part)] or parts
+    if len({part.type for part in parts}) > 1:
+        parts = [part.cast(_TEXTS) for part in parts]
+    sizes = np.concatenate([np.diff(arrow.to_numpy(part.offsets)) for part in parts])
+    values = pa.chunked_array([part.values for part in parts])
+    encoded = values.dictionary_encode(null_encoding="encode").combine_chunks()
+    names = encoded.dictionary.cast(pa.large_string()).to_pylist()
+    return from_codes(Sets.from_sizes(sizes, arrow.to_numpy(encoded.indices)), names)
 
 
 def checked(basket: Iterable[Any]) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain, islice
@@ -16,7 +17,8 @@ from miner.sources.context import Context
 if TYPE_CHECKING:
     from miner.sources.stage import Member
 
-_AT_A_TIME = 250_000
+_AT_A_TIME, _PART = 250_000, 2000
+_MOST_SECONDS = 2.0  # after which a slow iterator's whole parts are committed
 
 
 def read(source: Any, context: Context) -> Iterator[Delivery]:
@@ -41,14 +43,17 @@ def read(source: Any, context: Context) -> Iterator[Delivery]:
 
 
 def _baskets(baskets: Iterator[Any], name: str, context: Context) -> Iterator[Delivery]:
-    load, last, size = context.new_load(), False, BATCH_BASKETS
+    load, last = context.new_load(), False
     if name not in ("list", "tuple"):
-        # An iterator may fill one list again and again, so its baskets are copied at once.
-        baskets, size = map(lists.checked, baskets), _AT_A_TIME
+        baskets = map(lists.checked, baskets)  # copies: an iterator may refill one list
     while not last:
-        part = list(islice(baskets, size))
-        batch, last = lists.from_python(part), len(part) < size
-        mark = Mark(load, name, {}, last, "Python baskets", len(part))
+        parts: list[Any] = []
+        due = time.monotonic() + _MOST_SECONDS
+        while not last and len(parts) < BATCH_BASKETS // _PART and time.monotonic() < due:
+            parts.append(lists.to_arrow(list(islice(baskets, _PART))))
+            last = len(parts[-1]) < _PART
+        batch = lists.from_arrow(parts)
+        mark = Mark(load, name, {}, last, "Python baskets", len(batch))
         yield Delivery(batch.take(batch.baskets.sizes > 0), [mark])
 
 

@@ -1,5 +1,6 @@
 """Keeps the recently frequent itemsets of a transaction stream up to date in a DuckDB file."""
 
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from miner.reader import Reader
     from miner.rows import Rows
     from miner.writer import Store
+
+# DuckDB's advice is to leave the DB-API, which SQLAlchemy cannot.
+warnings.filterwarnings("ignore", "Arrow output on a DB-API result")
 
 # Imported on first use, so that each command loads only what it needs.
 _MODULES = {

@@ -45,7 +45,7 @@ class CopyReader(Reader):
             self._db = self._open()
         return self._db
 
-    def _notes(self) -> list[str]:
+    def notes(self) -> list[str]:
         if files.is_sealed(self._path):
             what = f"{self._path} is a read-only copy"
         else:

@@ -32,12 +32,12 @@ class Reader:
         """The database, with everything committed that a read must see."""
         return self._db
 
-    def _notes(self) -> list[str]:
+    def notes(self) -> list[str]:
         """What every answer from this store should say."""
         return []
 
     def _noted(self, rows: Rows) -> Rows:
-        return replace(rows, notes=[*rows.notes, *self._notes()])
+        return replace(rows, notes=[*rows.notes, *self.notes()])
 
     def top(self, limit: int | str | None = 20, **options: Any) -> Rows:
         """The frequent itemsets, most frequent first; all of them if `limit` is None.
@@ -92,7 +92,7 @@ class Reader:
         allowed = (*SCOPE, "limit", "against", "min_support", "min_count")
         question = Question.parse(options | {"limit": limit}, *allowed)
         db = self._current()
-        return report.page(db, db.path.stem, question, self._notes())
+        return report.page(db, db.path.stem, question, self.notes())
 
     def count(self, items: Iterable[Any] | str, **options: Any) -> int:
         """How many baskets of the window hold all of these items, however few.
@@ -102,13 +102,13 @@ class Reader:
         """
         scope = Scope(self._current(), Question.parse(options, *SCOPE))
         count = counting.figures(scope, counting.itemset(scope, items))["count"]
-        for note in (*notes.caveats(scope, stored=scope.span is None), *self._notes()):
+        for note in (*notes.caveats(scope, stored=scope.span is None), *self.notes()):
             logging.getLogger("miner").info("%s", note)
         return count
 
     def sql(self, query: str) -> Rows:
         """Runs one query that only reads."""
-        return Rows(self._current().query(query), self._notes())
+        return Rows(self._current().query(query), self.notes())
 
     def status(self) -> dict[str, Any]:
         """How far the stream and each monitor have got."""

@@ -61,6 +61,28 @@ def test_lines_that_look_like_something_else(tmp_path, name, text, baskets):
     assert read(write(tmp_path / name, text)) == baskets
 
 
+@pytest.mark.parametrize(
+    ("title", "line"),
+    [
+        ("Sales in March,,\n,,\n", "rye bread,tea"),
+        ("Sales in March\r\n\r\n", "rye bread;tea"),
+        ("# Exported: today\n# By: the till\n", "rye bread,tea"),
+        ("Retail baskets\n", "7 8 9"),
+    ],
+)
+def test_a_title_above_basket_lines_is_left_out(tmp_path, title, line):
+    clean = read(write(tmp_path / "clean", f"{line}\n" * 12))
+    titled = write(tmp_path / "titled", title + f"{line}\n" * 12)
+    assert read(titled) == clean and len(clean) == 12
+    assert len(read(titled, format="lines")) > 12
+
+
+def test_a_first_line_that_may_be_a_title_is_kept_with_a_note(tmp_path, caplog):
+    with caplog.at_level("INFO"):
+        baskets = read(write(tmp_path / "a", "free range eggs\n" + "rye bread,tea\n" * 12))
+    assert baskets[0] == ["free range eggs"] and "if it is a title" in caplog.text
+
+
 def test_random_baskets_are_never_taken_for_a_table(tmp_path):
     for seed in range(150):
         rng = random.Random(seed)

@@ -132,6 +132,14 @@ def test_one_hot(tmp_path, yes, no, index):
     assert read(write(tmp_path / "a.csv", as_csv(rows, header))) == expected
 
 
+def test_one_hot_with_another_column_is_never_read_as_names(tmp_path):
+    rows = [[*(str(n % k == 0) for k in range(1, 7)), f"note {n % 2}"] for n in range(12)]
+    expected = [[name for k, name in enumerate("abcdef", 1) if n % k == 0] for n in range(12)]
+    assert read(write(tmp_path / "a.csv", as_csv(rows, [*"abcdef", "Remark"]))) == expected
+    with pytest.raises(InputError, match="no row names all of its columns"):
+        read(write(tmp_path / "b.csv", as_csv(rows, [*"abcdef", ""])))
+
+
 def test_one_hot_frames_counts_and_faults(tmp_path):
     frame = pd.DataFrame({"a": [True, False, True], "b": [1, 0, 0]})
     assert read(frame) == read(frame.astype(pd.SparseDtype(int, 0))) == [["a", "b"], [], ["a"]]

@@ -1,11 +1,17 @@
 """The migrations give the declared schema, and any DuckDB client can read the result."""
 
+import lzma
+
 import duckdb
+import frozen
+import oracle
+import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from streams import answer
 
 import miner
-from miner.store import schema
+from miner.store import revisions, schema
 from miner.store.database import Database
 
 PROMISED = {
@@ -41,3 +47,22 @@ def test_a_stock_client_reads_the_views(db):
         ]
         tags = client.sql("select tags from duckdb_databases() where not internal").fetchall()
         assert tags[0][0]["storage_version"].startswith("v1.0.0")
+
+
+@pytest.mark.parametrize("revision", revisions.known())
+def test_a_store_of_each_format_opens_whole_and_goes_on(db, tmp_path, revision):
+    def contents(store):
+        views = ("frequent_itemsets", "itemset_snapshots", "baskets")
+        return [
+            list(store.sql(f"select columns(lambda c: c <> 'load') from {v} order by all"))
+            for v in views
+        ]
+
+    db.write_bytes(lzma.decompress((frozen.FOLDER / f"{revision}.duckdb.xz").read_bytes()))
+    with miner.open(db) as old, frozen.create(tmp_path / "new.duckdb") as new:
+        frozen.fill(new, 0, frozen.FROZEN_AT)
+        assert contents(old) == contents(new)
+        for store in (old, new):
+            frozen.fill(store, frozen.FROZEN_AT, len(frozen.BASKETS))
+        assert contents(old) == contents(new)
+        assert answer(old) == oracle.frequent(frozen.BASKETS[-300:], 0.1)

@@ -57,7 +57,8 @@ def ingest(
     parsed = Inputs.parse(inputs.given())
     check(names, db, follow=follow, kafka_config=kafka_config, scheduler=scheduler)
     early: AbstractContextManager[head_start.HeadStart | None] = nullcontext()
-    if not (db.exists() or follow or scheduler) and set(map(kind_of, names)) == {"path"}:
+    is_plain = set(map(kind_of, names)) == {"path"} and not parsed.has_columns
+    if is_plain and not (db.exists() or follow or scheduler):
         settings = Settings.parse(monitor.given())
         early = head_start.reading(names, db, parsed, settings, again=again, replace=replace)
 

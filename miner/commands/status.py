@@ -15,7 +15,7 @@ def status(
 ) -> None:
     """Show how far the stream and each monitor have got."""
     with miner.open(db, read_only=True) as store:
-        state, notes = store.status(), store.sql("select 1").notes
+        state, notes = store.status(), store.notes()
     print(to_json(state, indent=2) if json else "\n".join(map(printable, _lines(state))))
     for note in notes:
         say(note)

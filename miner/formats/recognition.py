@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import codecs
 import json
+import logging
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -20,10 +21,14 @@ if TYPE_CHECKING:
     from miner.inputs import Inputs
     from miner.sources.context import Context
 
+log = logging.getLogger("miner")
 HEAD_BYTES = 1 << 18
 _BINARY = {b"PAR1": "Parquet", b"PK\x03\x04": "a workbook or an archive", b"\xfd7zXZ": "xz"}
 # What may stand above basket lines: Excel's note of the separator, and `Item 1,Item 2,...`.
 _ABOVE_LINES = re.compile(rb'(?i)(sep=.\s*\n)?(("?(item|product)[ _]?\d+"?[\t;,|]){2}.*\n)?')
+_TITLE = re.compile(
+    rb"(?P<comments>(# .*\n)*)((?P<title>[^\t;,|\r\n]+)[\t;,|]*\r?\n(?P<gap>[\s,;|]*\n)?)?"
+)
 
 
 def recognise(
@@ -51,6 +56,7 @@ def recognise(
         lines.spmf = lines.spmf if told != "spmf" else lines.spmf or {}
         return lines
     elif not (found := _found_header(text, name, lines.separator, separator)):
+        lines.start += _title_length(head[lines.start :], name, lines.separator)
         return lines
     else:
         header = found
@@ -112,6 +118,22 @@ def _as_lines(
     return Lines(separator or find_separator(body[skipped:], name), start + skipped)
 
 
+def _title_length(body: bytes, name: str, separator: str | None) -> int:
+    """How many bytes above basket lines are comments, or a title that is unlike any basket."""
+    found = _TITLE.match(body)
+    assert found
+    length, title, rest = found.end("comments"), found["title"], body[found.end() :]
+    if title and b" " in title.strip() and title not in rest and rest.count(b"\n") >= 10:
+        is_set_off = found["gap"] and not re.search(rb"\n[\s,;|]*\n", rest.rstrip())
+        if is_set_off or (re.search(b"[A-Za-z]", title) and not re.search(b"[A-Za-z]", rest)):
+            length = found.end()
+        elif separator != " " and len(title.split()) > 2:
+            log.info("%s: its first line is read as a basket; if it is a title, delete it.", name)
+    if length:
+        log.info("%s: the title is left out; --format lines reads it as a basket.", name)
+    return length
+
+
 def _found_header(text: str, name: str, separator: str | None, told: str | None) -> Header | None:
     """The header of a table that was given without options; None of basket lines."""
     if re.match(r"[-\d ]* -1 -2\s", text):
@@ -126,6 +148,12 @@ def _found_header(text: str, name: str, separator: str | None, told: str | None)
         raise InputError(
             f"{name} looks like a long table without a header; number its columns, as in "
             "--basket 1 --item 2, or add --format lines if each line is a basket"
+        )
+    words = re.findall(r"\w+", sample.lower())
+    if 2 * (words.count("true") + words.count("false")) > len(words) > 20:
+        raise InputError(
+            f"{name} looks like a one-hot table, but no row names all of its columns; mend the "
+            "header, or add --format lines if each line is a basket"
         )
     return None
 

@@ -134,6 +134,8 @@ class Roles:
                 return free
         if flags or self.shape == ONE_HOT:
             self.shape = ONE_HOT
+            if flags and (others := [name for name in own if name not in flags]):
+                log.info("%s: not one-hot, so left out: %s.", self._source, shapes.listed(others))
             return flags or list(own)
         events = self._ragged and not shapes.looks_long(list(sample))
         if not free or not (events or shapes.has_attributes(sample)):

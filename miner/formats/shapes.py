@@ -136,7 +136,7 @@ def _named(names: Sequence[str], patterns: Sequence[str]) -> str | None:
 
 
 def one_hot_columns(sample: dict[str, list[str]]) -> list[str]:
-    """The columns of a one-hot table, less a first one that names the rows; none of another."""
+    """The columns of a one-hot table, less a few that describe the rows; none of another."""
     names = list(sample)
     flags = [
         name
@@ -145,7 +145,8 @@ def one_hot_columns(sample: dict[str, list[str]]) -> list[str]:
     ]
     first = sample[names[0]] if names else []
     labelled = len(flags) > 1 and flags == names[1:] and len(set(first)) == len(first)
-    return flags if flags == names or labelled else []
+    most = len(flags) >= 5 * (len(names) - len(flags))
+    return flags if most or labelled else []
 
 
 def looks_long(names: Sequence[str]) -> bool:

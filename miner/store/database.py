@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -21,8 +20,6 @@ from miner.store import copying, failures, files, revisions, statements
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-warnings.filterwarnings("ignore", "Arrow output on a DB-API result")
 
 _CONFIG = {
     "storage_compatibility_version": "v1.0.0",  # any DuckDB client can read the file

@@ -6,7 +6,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, elsewhere
 
 SUITES = sorted(m.name for m in pkgutil.iter_modules([str(Path(__file__).parent / "suites")]))
 
@@ -25,7 +25,9 @@ def main() -> None:
         for name in options.suites or SUITES:
             suite = import_module(f"benchmarks.suites.{name}")
             print(f"\n## {name}\n", flush=True)
-            suite.run(Bench(options.data, scratch.resolve(), options.only, options.repeat))
+            elsewhere(
+                suite.run, Bench(options.data, scratch.resolve(), options.only, options.repeat)
+            )
 
 
 if __name__ == "__main__":

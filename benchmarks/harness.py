@@ -7,9 +7,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).parent.parent
 MINER = (sys.executable, ROOT / "cli.py")
@@ -45,6 +47,12 @@ def run_once(*command: object) -> Run:
         if process.returncode:
             raise RuntimeError(f"{command} failed:\n{err.read()}")
         return Run(seconds, usage.ru_maxrss / 1024, out.read())
+
+
+def elsewhere(function: Callable, *arguments: object) -> Any:
+    """Calls it in another process: a child's peak memory would include this one's."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 @dataclass

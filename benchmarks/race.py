@@ -4,15 +4,16 @@ import json
 import statistics
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import duckdb
 
-from benchmarks.harness import Bench, run_once
+from benchmarks.harness import Bench, elsewhere, run_once
 from benchmarks.remine import PEERS
 
 _SAMPLE = 12  # answers on which each peer is tried
-_PATIENCE = 30  # seconds, for a sample
-_LONGEST = 100  # seconds; a peer that would take longer is timed on its sample alone
+_PATIENCE = 15  # seconds, for a sample
+_LONGEST = 45  # seconds; a peer that would take longer is timed on its sample alone
 
 
 @dataclass
@@ -53,7 +54,7 @@ class Race:
             peak_MB=ours.peak_mb,
             fastest_peer=fastest,
             peer_s=f"{mark}{seconds:.1f}",
-            pyfim_s=f"~{estimates['pyfim.eclat']:.0f}",
+            pyfim_s=f"~{estimates['pyfim.eclat']:.0f}".replace("~inf", "slower"),
             times_as_fast=f"{mark}{seconds / ours.seconds:.1f}",
         )
 
@@ -81,14 +82,19 @@ class Race:
         return run.seconds + spent["parsing"] * (self.baskets / last - 1) + each * windows
 
     def _compare(self, first: int, last: int) -> None:
-        with duckdb.connect(self.bench.scratch / "bench.duckdb", read_only=True) as db:
-            ours = (
-                f"SELECT t, items, count FROM itemset_snapshots WHERE t BETWEEN {first} AND {last}"
-            )
-            theirs = "SELECT t, list_sort(items), count FROM read_parquet($path)"
-            differing = (
-                f"({ours} EXCEPT ALL {theirs}) UNION ALL ({theirs} EXCEPT ALL {ours}) LIMIT 3"
-            )
-            rows = db.execute(differing, {"path": str(self.bench.scratch / "peer.pq")}).fetchall()
-        if rows:
-            raise AssertionError(f"{self}: the answers differ, as in {rows}")
+        if moments := elsewhere(_differing, self.bench.scratch, first, last):
+            raise AssertionError(f"{self}: the answers differ, as at {moments}")
+
+
+def _differing(scratch: Path, first: int, last: int) -> list:
+    """Compares each answer by its size and a sum of its rows' hashes."""
+    digest = "SELECT t, count(*), sum(hash(list_sort(items), count)) FROM {} GROUP BY t"
+    ours = digest.format(f"itemset_snapshots WHERE t BETWEEN {first} AND {last}")
+    theirs = digest.format("read_parquet($path)")
+    with duckdb.connect(scratch / "bench.duckdb", read_only=True) as db:
+        db.execute("SET enable_progress_bar = false")
+        query = (
+            f"WITH ours AS MATERIALIZED ({ours}), theirs AS MATERIALIZED ({theirs}) "
+            "(FROM ours EXCEPT FROM theirs) UNION ALL (FROM theirs EXCEPT FROM ours) LIMIT 3"
+        )
+        return db.execute(query, {"path": str(scratch / "peer.pq")}).fetchall()

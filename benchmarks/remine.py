@@ -5,6 +5,7 @@
 Gives the answers from FIRST to LAST, and prints the seconds spent on parsing and on each answer.
 """
 
+import gc
 import json
 import sys
 import time
@@ -64,6 +65,7 @@ def pyfim_miner(method, path, baskets):
 def main(peer, path, window, every, support, first, last, out):
     library, method = peer.split(".")
     __import__({"pyfim": "fim"}.get(library, library))
+    gc.disable()  # or it walks millions of parsed lines again and again
     began = time.perf_counter()
     mine = {"rusket": rusket_miner, "pyfim": pyfim_miner}[library](method, path, int(last))
     clock, answers = [time.perf_counter()], []

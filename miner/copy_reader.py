@@ -7,10 +7,11 @@ from datetime import timedelta
 from pathlib import Path
 
 from miner.errors import StoreBusyError
+from miner.periods import now
 from miner.reader import Reader
 from miner.store import copies, files
 from miner.store.database import Database
-from miner.store.stream import Stream, now
+from miner.store.stream import Stream
 
 _FRESH_SECONDS = 1.0
 

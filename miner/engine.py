@@ -18,6 +18,7 @@ from miner import monitors, values
 from miner.batch import Batch, Delivery
 from miner.errors import UsageError
 from miner.intake import Intake, count_by_load
+from miner.load import Load
 from miner.monitors.base import Monitor
 from miner.periods import END_OF_TIME, Calendar, Duration
 from miner.sets import Sets
@@ -25,7 +26,6 @@ from miner.settings import Settings
 from miner.store import items, loads, schema
 from miner.store.database import Database
 from miner.store.kept import Kept, Need
-from miner.store.loads import Load
 from miner.store.stream import Stream
 
 _SPARE_ITEMS = 100_000  # unused items are collected once about this many may have gathered

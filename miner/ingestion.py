@@ -15,8 +15,8 @@ from miner.engine import Engine
 from miner.errors import MinerError, UsageError
 from miner.head_start import HeadStart
 from miner.inputs import Inputs
+from miner.load import Load
 from miner.sources.context import Context
-from miner.store.loads import Load
 from miner.store.stream import Stream
 
 log = logging.getLogger("miner")

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
+
+from miner.periods import now
 
 if TYPE_CHECKING:
     from miner.batch import Mark
-
-
-def _now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
 
 
 @dataclass
@@ -28,8 +26,8 @@ class Load:
     baskets: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
     last_t: int | None = None
-    started_at: datetime = field(default_factory=_now)
-    updated_at: datetime = field(default_factory=_now)
+    started_at: datetime = field(default_factory=now)
+    updated_at: datetime = field(default_factory=now)
 
     def advance(self, mark: Mark, baskets: int, dropped: Counter[str]) -> None:
         self.source, self.shape = mark.source, mark.shape or self.shape
@@ -37,4 +35,4 @@ class Load:
         self.rows_read += mark.rows
         self.baskets += baskets
         self.dropped = self.dropped + mark.dropped + dropped
-        self.updated_at = _now()
+        self.updated_at = now()

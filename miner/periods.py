@@ -74,6 +74,11 @@ class Duration:
         return next((u for u in units if (self.periods_of(u) or 0) >= 6), Duration(1, "s"))
 
 
+def now() -> datetime:
+    """The wall clock in UTC, as the store's timestamps hold it."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
 def zone(name: str | None) -> ZoneInfo:
     try:
         return ZoneInfo(name or "UTC")

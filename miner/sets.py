@@ -72,10 +72,6 @@ class Sets:
         before = np.concatenate(([0], np.cumsum(keep)))
         return Sets(before[self.offsets - self.offsets[0]], self.flat[keep])
 
-    def emptied(self, mask: Array) -> Sets:
-        """The same number of sets, with nothing in those where `mask` is true."""
-        return self.keep_items(np.repeat(~mask, self.sizes)) if mask.any() else self
-
     def renumbered(self, new_ids: Array, *, in_place: bool = False) -> Sets:
         """Each item `i` replaced with `new_ids[i]`."""
         flat = self.flat

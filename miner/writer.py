@@ -14,9 +14,9 @@ from miner.adding import Buffer
 from miner.engine import Engine
 from miner.errors import MinerError
 from miner.ingestion import Ingestion, Progress
+from miner.load import Load
 from miner.reader import Reader
 from miner.store.database import Database
-from miner.store.loads import Load
 
 if TYPE_CHECKING:
     from miner.head_start import HeadStart

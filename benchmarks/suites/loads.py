@@ -2,13 +2,11 @@
 
 import shutil
 import time
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 
 import duckdb
 
-from benchmarks.harness import MINER
+from benchmarks.harness import MINER, elsewhere
 
 DB = duckdb.connect()
 DB.execute("SET enable_progress_bar = false")
@@ -42,12 +40,6 @@ SHAPES = {
         (),
     ),
 }
-
-
-def elsewhere(function, *arguments):
-    """In another process: a child's peak memory would include this one's."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def export(path, rows, query="FROM rows", first=0, days=365):

@@ -1,6 +1,6 @@
 """Ten times the input on each path, whole process. Time may grow twelvefold, and memory not."""
 
-from benchmarks.harness import MINER, Bench
+from benchmarks.harness import MINER, Bench, elsewhere
 from benchmarks.suites import loads, methods
 from miner.settings import as_flags
 
@@ -29,7 +29,7 @@ def run(bench: Bench) -> None:
     _row(bench, "mine", (bench.time(*MINER, "mine", path) for path in streams))
     for name, (suffix, options) in TABLES.items():
         paths = (
-            loads.elsewhere(loads.export, bench.scratch / f"long-{rows}.{suffix}", rows)
+            elsewhere(loads.export, bench.scratch / f"long-{rows}.{suffix}", rows)
             for rows in (SMALL, LARGE)
         )
         _row(bench, name, (bench.ingest(path, *options) for path in paths))

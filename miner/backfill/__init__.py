@@ -19,12 +19,12 @@ from miner.backfill.spans import Mined, Span
 from miner.batch import Batch, Delivery, Mark
 from miner.engine import Engine
 from miner.errors import UsageError
+from miner.load import Load
 from miner.periods import END_OF_TIME, Duration
 from miner.sets import Sets
 from miner.sources import paths
 from miner.sources.context import Context
 from miner.store import schema
-from miner.store.loads import Load
 
 log = logging.getLogger("miner")
 

@@ -17,11 +17,11 @@ from miner import repeats
 from miner.backfill.groups import Read, Summary
 from miner.batch import Batch, Delivery, Mark
 from miner.engine import Engine
+from miner.load import Load
 from miner.repeats import LONGEST_VISIT
 from miner.settings import Settings
 from miner.sources.scratch import Scratch
 from miner.store.database import Database
-from miner.store.loads import Load
 
 
 class Job(NamedTuple):

@@ -14,7 +14,7 @@ from miner.commands.terminal import say
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from miner.store.loads import Load
+    from miner.load import Load
     from miner.writer import Store
 
 _LONG_SECONDS = 1.0

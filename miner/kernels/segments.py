@@ -15,8 +15,7 @@ from miner.kernels.bitmaps import Tile
 from miner.kernels.intrinsics import leading_zeros, popcount, trailing_zeros
 from miner.sets import Array
 
-#: Why a segment was cut, by code.
-CAUSES = ("change", "size", "block", "period")
+#: Why a segment was cut; `sql/views/fcp_rqueue.sql` names them.
 CHANGE, SIZE, BLOCK, PERIOD = range(4)
 #: The columns of a closed segment.
 COLUMNS = ("record", "start", "last", "ct", "ac", "cause")

@@ -62,16 +62,16 @@ class BlockMonitor(Monitor):
         stops = [*range(self.blocks.start(self.t) + length, end, length), end]
         starts = [self.block_start(t) for t in (self.t, *stops[:-1])]
         spans = [(start, stop, least) for start, stop in zip(starts, stops, strict=True)]
-        return zip(stops, self._mine_each(spans), strict=True)
+        return zip(stops, self.mine_each(spans), strict=True)
 
     def mined_windows(self, ends: list[int]) -> Iterator[eclat.Mined]:
         lane, threshold = self.lane, self.settings.threshold
-        return self._mine_each([(int(lane.before(t)), t, threshold(lane.size(t))) for t in ends])
+        return self.mine_each([(int(lane.before(t)), t, threshold(lane.size(t))) for t in ends])
 
     def mine_window(self, t: int) -> eclat.Mined:
         return next(self.mined_windows([t]))
 
-    def _mine_each(self, spans: list[tuple[int, int, int]]) -> Iterator[eclat.Mined]:
+    def mine_each(self, spans: list[tuple[int, int, int]]) -> Iterator[eclat.Mined]:
         """Mines each `(after, end, least count)`, on other cores where that pays."""
         limits = self.settings.max_size, self.settings.max_itemsets
         longest = max((end - after for after, end, _ in spans), default=0)

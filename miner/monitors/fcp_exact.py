@@ -49,25 +49,35 @@ class ExactFcp(Fcp):
     def advance(self, end: int) -> None:
         self.plan_cuts(end)
         lane, due, by_blocks = self.lane, self.lane.due, self.blocks.worthwhile
-        if not by_blocks or self._skipping_pays(end):
+        crowd = self._crowd(end) if by_blocks else 0
+        if not by_blocks or self._skipping_pays(end, crowd):
             self._snapshot_by_mining(due.tolist())
-            due, by_blocks = due[:0], by_blocks and len(self.records) < _MANY_RECORDS
+            due, by_blocks = due[:0], by_blocks and crowd < _MANY_RECORDS
             self.restart(int(lane.before(end)) if by_blocks else end)
         elif self.state["start"] > lane.before(self.t):  # the last commit passed blocks by
             self.restart(int(lane.before(self.t)))
         vouched = by_blocks and self._advance_by_blocks(end, due)
         self._outcome = Outcome(FROM_RECORDS) if vouched else self._settle_by_mining()
 
-    def _skipping_pays(self, end: int) -> bool:
+    def _crowd(self, end: int) -> int:
+        """About how many records there will be. Before a long way, a trial of one block tells."""
+        length = self.blocks.length
+        if len(self.records) >= _MANY_RECORDS or self.lane.before(end) <= self.t + length:
+            return len(self.records)
+        trial = next(self.mine_each([(end - length, end, self.blocks.allowance + 1)]))
+        return max(len(self.records), len(trial.itemsets))
+
+    def _skipping_pays(self, end: int, crowd: int) -> bool:
         """Whether to pass over the baskets that will have left the window by `end`.
 
         Their snapshots are then mined one by one. That is the cheaper way if those windows hardly
-        overlap; or if they overlap a few times, and θ is so low that records would abound.
+        overlap. The more records there would be, the more they may.
         """
         if self.lane.before(end) <= self.t:
             return False
-        costly = len(self.records) >= _MANY_RECORDS or self.blocks.allowance < ALLOWANCE
-        return bool(self.lane.size(self.lane.due).sum() <= (5 if costly else 1.5) * (end - self.t))
+        costly = crowd >= _MANY_RECORDS or self.blocks.allowance < ALLOWANCE
+        overlap = 5 + crowd / _MANY_RECORDS if costly else 1.5
+        return bool(self.lane.size(self.lane.due).sum() <= overlap * (end - self.t))
 
     def _advance_by_blocks(self, end: int, due: Array) -> bool:
         """Returns whether the records vouch for the answer at `end`."""

@@ -10,7 +10,7 @@ from miner import periods
 from miner.periods import SECOND, Calendar
 from miner.settings import Settings
 from miner.store.database import Database
-from miner.store.stream import Stream, now
+from miner.store.stream import Stream
 
 
 def describe(db: Database) -> dict[str, Any]:
@@ -18,7 +18,7 @@ def describe(db: Database) -> dict[str, Any]:
     newest = age = None
     if stream.newest is not None:
         newest = periods.to_local(stream.newest, stream.timezone)
-        age = (periods.to_instant(now(), periods.zone(None)) - stream.newest) // SECOND
+        age = (periods.to_instant(periods.now(), periods.zone(None)) - stream.newest) // SECOND
     return {
         "transactions": stream.transactions,
         "set_aside": stream.set_aside,

@@ -132,11 +132,12 @@ class _Reading:
     def _chunk_sizes(self, size: int) -> tuple[int, int]:
         """The first is a part of the file, so that mining starts soon.
 
-        A commit writes its last two windows of baskets, so a large window gets larger ones.
+        A commit writes its last two windows of baskets, so a large window gets only large ones.
         """
         least, most = streams.CHUNK_BYTES
         window = max((w for w in self._context.windows if isinstance(w, int)), default=0)
-        return min(max(size // 3, least), most), most * min(1 + window // _LARGE_WINDOW, 4)
+        largest = most * min(1 + window // _LARGE_WINDOW, 4)
+        return largest if largest > most else min(max(size // 3, least), most), largest
 
     def _flush(self) -> Iterator[Delivery]:
         for delivery in self._tables.deliveries() if self._tables else ():

@@ -14,13 +14,13 @@ from typing import Any
 from miner.batch import BadRow, Batch, Delivery, Mark
 from miner.errors import InputError
 from miner.formats.form import Form, Parsed
+from miner.load import Load
 from miner.sets import Sets
 from miner.sources import live
 from miner.sources.context import Context
 from miner.sources.cursor import by_cause
 from miner.sources.kafka_client import Address, Client
 from miner.sources.kafka_topic import Message, Topic
-from miner.store.loads import Load
 
 log = logging.getLogger("miner")
 EXPIRED = "messages that expired unread"

@@ -12,10 +12,10 @@ from collections.abc import Sequence
 import xxhash
 
 from miner.errors import InputError
+from miner.load import Load
 from miner.sources.context import Context
 from miner.sources.places import Place, Places
 from miner.sources.rotation import Found, followed
-from miner.store.loads import Load
 
 #: The position's `head` is a digest of this many first bytes, once there are as many.
 SAMPLE_BYTES = 4096

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from miner.errors import InputError
+from miner.load import Load
 from miner.sources import paths
 from miner.sources.context import Context
-from miner.store.loads import Load
 
 #: `app.log.1`, `app.log-20240131`, `app.log.2024-01-31_10` and `app.log.2.gz`.
 _ROTATED = re.compile(r"(.+?)[.-]\d[\d._T-]*(?:\.(?:gz|zst|bz2))?")

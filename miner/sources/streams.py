@@ -17,7 +17,7 @@ import pyarrow as pa
 from miner.errors import InputError
 
 #: The least and the most to read for one commit.
-CHUNK_BYTES = (8 << 20, 64 << 20)
+CHUNK_BYTES = (8 << 20, 56 << 20)
 _LINE_BYTES = 1 << 16  # how far to look for the end of a chunk's last line
 _COMPRESSIONS = {b"\x1f\x8b\x08": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
 PARQUET, WORKBOOK = "Parquet", "workbook"

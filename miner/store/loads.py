@@ -13,8 +13,6 @@ from miner.store.database import Database
 if TYPE_CHECKING:
     from miner.batch import Mark
 
-__all__ = ["Load", "load_all", "save", "save_bad_rows"]
-
 
 def load_all(db: Database) -> list[Load]:
     """Oldest first."""

@@ -4,18 +4,13 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from miner import periods
 from miner.store import schema
 from miner.store.database import Database
-
-
-def now() -> datetime:
-    """The wall clock in UTC, as the store's timestamps hold it."""
-    return datetime.now(UTC).replace(tzinfo=None)
 
 
 @dataclass
@@ -38,7 +33,7 @@ class Stream:
         return Stream(**row | {"inputs": json.loads(row["inputs"])})
 
     def save(self, db: Database) -> None:
-        self.committed_at = now()
+        self.committed_at = periods.now()
         db.run(schema.stream.update(), **asdict(self) | {"inputs": json.dumps(self.inputs)})
 
     @property

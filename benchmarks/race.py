@@ -12,8 +12,9 @@ from benchmarks.harness import Bench, elsewhere, run_once
 from benchmarks.remine import PEERS
 
 _SAMPLE = 12  # answers on which each peer is tried
+_DOUBT = 1.5  # an estimate can be off by this factor
 _PATIENCE = 15  # seconds, for a sample
-_LONGEST = 45  # seconds; a peer that would take longer is timed on its sample alone
+_LONGEST = 70  # seconds; a peer that would take longer is timed on its sample alone
 
 
 @dataclass
@@ -36,14 +37,12 @@ class Race:
             *("--snapshot-every", self.every),
         )
         estimates = {peer: self._estimate(peer) for peer in PEERS}
-        fastest = min(estimates, key=estimates.get)
-        seconds, mark = estimates[fastest], "~"
-        if seconds < _LONGEST:
-            seconds, mark = (
-                bench.time(*self._command(fastest, self.every, self.baskets)).seconds,
-                "",
-            )
-            self._compare(self.every, self.baskets)
+        best, times, mark = min(estimates.values()), estimates, "~"
+        if best < _LONGEST:
+            close = [peer for peer in PEERS if estimates[peer] <= _DOUBT * best]
+            times, mark = {peer: self._time(peer) for peer in close}, ""
+        fastest = min(times, key=times.get)
+        seconds = times[fastest]
         bench.row(
             data=self.data_set,
             baskets=self.baskets,
@@ -57,6 +56,11 @@ class Race:
             pyfim_s=f"~{estimates['pyfim.eclat']:.0f}".replace("~inf", "slower"),
             times_as_fast=f"{mark}{seconds / ours.seconds:.1f}",
         )
+
+    def _time(self, peer: str) -> float:
+        seconds = self.bench.time(*self._command(peer, self.every, self.baskets)).seconds
+        self._compare(self.every, self.baskets)
+        return seconds
 
     def _command(self, peer: str, first: int, last: int) -> tuple[object, ...]:
         stream, out = self.bench.stream(self.data_set, self.baskets), self.bench.scratch / "peer.pq"

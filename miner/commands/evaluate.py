@@ -1,3 +1,4 @@
+import gc
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -39,6 +40,7 @@ def evaluate(
     """Compare methods with the truth: false dismissals, false alarms, error, time and size."""
     if chart and chart.suffix.lower() not in _PICTURES:
         raise miner.UsageError(f"--chart takes a name that ends in {', '.join(_PICTURES)}")
+    gc.enable()  # each trial leaves cycles behind
     rows = miner.evaluate(*sources, **comparison.given(), **inputs.given())
     output.show(rows)
     if chart:

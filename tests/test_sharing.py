@@ -17,7 +17,7 @@ from streams import answer, as_counts, bursty, write_lines
 
 import miner
 from miner import copy_reader
-from miner.store import copying, database, publishing
+from miner.store import copies, copying, database, publishing
 
 OPTIONS = {"window": 50, "min_support": 0.2}
 HOLD = """
@@ -214,3 +214,19 @@ def test_publish_overwrites_nothing_but_a_published_copy(filled, cli, tmp_path):
     for target in (source, filled, new, f"{new}.wal", tmp_path, tmp_path / "no" / "folder"):
         cli("ingest", new, source, "--publish", target).refused(2, "--publish")
     assert source.read_text() == "c\n" and transactions(filled) == 2 and not new.exists()
+
+
+@pytest.mark.parametrize("written", [0, 5, 40, 0.5])
+def test_a_copy_taken_within_a_first_commit_is_published_without_it(db, tmp_path, written):
+    with miner.open(db) as store:
+        store.ingest([["a"]])
+    copy = tmp_path / "copy"
+    with miner.open(db) as store:
+        store.ingest([["b"]])
+        copies.copy(db, copy, "")
+    log = tmp_path / "copy.wal"
+    os.truncate(log, written if written != 0.5 else log.stat().st_size // 2)
+    copies.seal(copy, db)
+    assert not log.exists()
+    with miner.open(copy, read_only=True) as reader:
+        assert [row["items"] for row in reader.top()] == [["a"]]

@@ -77,9 +77,10 @@ def open_private(store: Path) -> Database:
 
 def seal(file: Path, store: Path) -> None:
     """Makes a copy one durable file that nobody may write, and only the store's readers read."""
-    Database(file).close()  # takes in the write-ahead log
-    if os.path.exists(copying.log_of(file)):
-        raise StoreError(f"cannot finish the copy in {file.parent.parent}; free some space there")
+    with Database(file) as db:
+        db.checkpoint()  # takes in the write-ahead log
+    # A log that held only part of a commit is emptied, but left.
+    Path(copying.log_of(file)).unlink(missing_ok=True)
     status = store.stat()
     mode = status.st_mode & 0o444
     try:

@@ -77,6 +77,14 @@ def test_a_title_above_basket_lines_is_left_out(tmp_path, title, line):
     assert len(read(titled, format="lines")) > 12
 
 
+@pytest.mark.parametrize(
+    ("first", "line"), [("1 2 3", "4 5"), ("tea jam", "jam eggs"), ("p1 p2", "p3 p4 p5")]
+)
+def test_an_empty_row_after_the_first_basket_does_not_make_it_a_title(tmp_path, first, line):
+    baskets = read(write(tmp_path / "a.dat", f"{first}\n\n" + f"{line}\n{line} 9\n" * 6))
+    assert len(baskets) == 13 and baskets[0] == sorted(first.split())
+
+
 def test_a_first_line_that_may_be_a_title_is_kept_with_a_note(tmp_path, caplog):
     with caplog.at_level("INFO"):
         baskets = read(write(tmp_path / "a", "free range eggs\n" + "rye bread,tea\n" * 12))

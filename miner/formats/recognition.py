@@ -123,15 +123,23 @@ def _title_length(body: bytes, name: str, separator: str | None) -> int:
     found = _TITLE.match(body)
     assert found
     length, title, rest = found.end("comments"), found["title"], body[found.end() :]
-    if title and b" " in title.strip() and title not in rest and rest.count(b"\n") >= 10:
+    if title and _is_unlike(title, rest, separator):
         is_set_off = found["gap"] and not re.search(rb"\n[\s,;|]*\n", rest.rstrip())
-        if is_set_off or (re.search(b"[A-Za-z]", title) and not re.search(b"[A-Za-z]", rest)):
+        if is_set_off or not re.search(b"[A-Za-z]", rest):
             length = found.end()
         elif separator != " " and len(title.split()) > 2:
             log.info("%s: its first line is read as a basket; if it is a title, delete it.", name)
     if length:
         log.info("%s: the title is left out; --format lines reads it as a basket.", name)
     return length
+
+
+def _is_unlike(line: bytes, rest: bytes, separator: str | None) -> bool:
+    """Whether a line is a phrase, and none of its names is in the many baskets that follow."""
+    words = [word for word in line.split() if re.fullmatch(rb"[A-Za-z]+", word)]
+    names = words if separator == " " else [line]
+    is_phrase = bool(words) and len(line.split()) > 1
+    return is_phrase and rest.count(b"\n") >= 10 and not any(name in rest for name in names)
 
 
 def _found_header(text: str, name: str, separator: str | None, told: str | None) -> Header | None:

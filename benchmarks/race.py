@@ -92,9 +92,9 @@ class Race:
 
 def _differing(scratch: Path, first: int, last: int) -> list:
     """Compares each answer by its size and a sum of its rows' hashes."""
-    digest = "SELECT t, count(*), sum(hash(list_sort(items), count)) FROM {} GROUP BY t"
-    ours = digest.format(f"itemset_snapshots WHERE t BETWEEN {first} AND {last}")
-    theirs = digest.format("read_parquet($path)")
+    digest = "SELECT t, count(*), sum(hash({}, count)) FROM {} GROUP BY t"
+    ours = digest.format("items", f"itemset_snapshots WHERE t BETWEEN {first} AND {last}")
+    theirs = digest.format("list_sort(items)", "read_parquet($path)")
     with duckdb.connect(scratch / "bench.duckdb", read_only=True) as db:
         db.execute("SET enable_progress_bar = false")
         query = (

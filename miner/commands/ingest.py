@@ -1,7 +1,7 @@
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -46,7 +46,6 @@ def ingest(
     yes: Yes = False,
 ) -> None:
     """Add baskets to a store, creating it on first use."""
-    from miner import head_start
     from miner.commands import ingest_report as report
     from miner.commands.stopping import stop_on_signals
     from miner.inputs import Inputs
@@ -56,10 +55,12 @@ def ingest(
     names = sources or ([] if sys.stdin is None or sys.stdin.isatty() else ["-"])
     parsed = Inputs.parse(inputs.given())
     check(names, db, follow=follow, kafka_config=kafka_config, scheduler=scheduler)
-    early: AbstractContextManager[head_start.HeadStart | None] = nullcontext()
+    early: AbstractContextManager[Any] = nullcontext()
     is_plain = set(map(kind_of, names)) == {"path"} and not parsed.has_columns
     if is_plain and not (db.exists() or follow or scheduler):
         settings = Settings.parse(monitor.given())
+        from miner import head_start  # loads Numba, so only once the options have passed
+
         early = head_start.reading(names, db, parsed, settings, again=again, replace=replace)
 
     def open_store(force: bool) -> "miner.Store":

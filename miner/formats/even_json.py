@@ -1,4 +1,4 @@
-"""JSON Lines whose values keep their types from line to line, which Arrow reads ten times as fast.
+"""JSON Lines whose values keep their types from line to line, which Arrow reads much faster.
 
 Anything else, a bad row included, is left to `json_lines`.
 """

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import miner
 from benchmarks.harness import DATA_SETS, MINER, ROOT, run_once
-from miner import charts
+from miner.experiments import charts
 
 PAGE = ROOT / "docs" / "experiments.md"
 PAPER = {"window": 20_000, "min_support": 0.01, "error": 0.005}

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 import miner
 from miner import sources
-from miner.engine import Engine
-from miner.inputs import Inputs
-from miner.sources.context import Context
+from miner.engine.engine import Engine
+from miner.formats.context import Context
+from miner.options.input import Inputs
 from miner.store.database import Database
 
 

@@ -14,26 +14,26 @@ from miner.errors import (
 )
 
 if TYPE_CHECKING:
-    from miner.evaluation import evaluate
-    from miner.generator import generate
-    from miner.oneoff import mine
-    from miner.opening import open
-    from miner.reader import Reader
-    from miner.rows import Rows
-    from miner.writer import Store
+    from miner.api.mine import mine
+    from miner.api.open import open
+    from miner.api.reader import Reader
+    from miner.api.store import Store
+    from miner.experiments.evaluate import evaluate
+    from miner.experiments.generate import generate
+    from miner.output.rows import Rows
 
 # DuckDB's advice is to leave the DB-API, which SQLAlchemy cannot.
 warnings.filterwarnings("ignore", "Arrow output on a DB-API result")
 
 # Imported on first use, so that each command loads only what it needs.
 _MODULES = {
-    "evaluate": "evaluation",
-    "generate": "generator",
-    "mine": "oneoff",
-    "open": "opening",
-    "Reader": "reader",
-    "Rows": "rows",
-    "Store": "writer",
+    "evaluate": "experiments.evaluate",
+    "generate": "experiments.generate",
+    "mine": "api.mine",
+    "open": "api.open",
+    "Reader": "api.reader",
+    "Rows": "output.rows",
+    "Store": "api.store",
 }
 
 __all__ = [

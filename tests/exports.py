@@ -5,8 +5,8 @@ import io
 from datetime import datetime, timedelta
 
 from miner import sources
-from miner.inputs import Inputs
-from miner.sources.context import Context
+from miner.formats.context import Context
+from miner.options.input import Inputs
 
 ROLES = {"basket": "Receipt", "item": "Code"}
 TIMED = ROLES | {"time": "Time"}

@@ -9,8 +9,8 @@ from processes import stored_baskets, transactions
 from streams import answer
 
 import miner
-from miner import adding
-from miner.engine import Engine
+from miner.engine import buffer as adding
+from miner.engine.engine import Engine
 
 DAY = datetime(2024, 3, 1, 12)
 

@@ -42,7 +42,7 @@ def test_the_exact_method_never_errs_and_sw_misses_nothing(rows):
 
 
 def test_a_panel_a_measure_and_a_line_a_method(rows):
-    from miner import charts
+    from miner.experiments import charts
 
     panels = charts.figure(rows, ["false_alarm_rate", "seconds"]).axes
     assert [line.get_label() for line in panels[0].lines] == ["fcp", "ats", "sw"]

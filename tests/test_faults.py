@@ -17,9 +17,11 @@ from processes import eventually, finish, running, transactions
 from streams import answer, bursty, snapshots
 
 import miner
-from miner.sources import kafka_client, live, streams
-from miner.store import copies, database
+from miner.sources import live, streams
+from miner.sources.kafka import client as kafka_client
+from miner.store import database
 from miner.store.database import Database
+from miner.store.sharing import copies
 
 KILLS = int(os.environ.get("MINER_TEST_KILLS", 2))  # for each kind of source
 OPTIONS = {"window": 300, "min_support": 0.1, "block": 50, "snapshot_every": 100}

@@ -9,7 +9,8 @@ from streams import answer, bursty, monitor_row, snapshots
 from test_fcp_exact import check_records
 
 import miner
-from miner.monitors import admission, fcp_exact
+from miner.monitors import admission
+from miner.monitors.fcp import exact as fcp_exact
 from miner.store import statements
 
 
@@ -89,7 +90,7 @@ def test_a_huge_basket_cuts_the_answer_until_it_leaves(db):
 
 
 def test_unused_items_are_collected_and_their_ids_used_again(db, monkeypatch):
-    monkeypatch.setattr("miner.engine._SPARE_ITEMS", 50)
+    monkeypatch.setattr("miner.engine.engine._SPARE_ITEMS", 50)
     stream = [["always", f"new{t}", f"lately{t // 30}"] for t in range(1500)]
     for start in range(0, len(stream), 300):
         with miner.open(db, window=40, min_support=0.2, snapshot_every=100) as store:

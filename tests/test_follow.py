@@ -18,10 +18,10 @@ from processes import eventually, finish, following, running, stored_baskets, tr
 from streams import answer
 
 import miner
-from miner.inputs import Inputs
-from miner.sources import follow
-from miner.sources.context import Context
-from miner.sources.follow import Follower
+from miner.formats.context import Context
+from miner.options.input import Inputs
+from miner.sources.files import follow
+from miner.sources.files.follow import Follower
 
 
 class Polled:

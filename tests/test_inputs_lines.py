@@ -11,7 +11,7 @@ from exports import kept, read, write
 
 import miner
 from miner import InputError
-from miner.formats.form import LARGEST_BASKET, LONGEST_LINE
+from miner.formats.parser import LARGEST_BASKET, LONGEST_LINE
 from miner.sources import streams
 
 NAMED = [["rye bread", "whole milk"], ["eggs"], ["eggs", "tea", "whole milk"]]
@@ -197,7 +197,8 @@ def test_basket_lines_load_no_table_code(tmp_path, db):
     script = (
         "import sys, miner\n"
         "miner.open(sys.argv[1]).ingest(sys.argv[2])\n"
-        "print([m for m in ('pandas', 'pyarrow.csv', 'miner.formats.tables') if m in sys.modules])"
+        "heavy = ('pandas', 'pyarrow.csv', 'miner.formats.table.table')\n"
+        "print([m for m in heavy if m in sys.modules])"
     )
     command = [sys.executable, "-c", script, db, write(tmp_path / "a.csv", "a,b\nc\n")]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "[]\n"

@@ -13,8 +13,10 @@ from streams import answer
 
 import miner
 from miner import InputError, UsageError
-from miner.engine import Engine
-from miner.sources import places, scratch, streams
+from miner.engine.engine import Engine
+from miner.sources import streams
+from miner.sources.files import identity as places
+from miner.sources.staging import scratch
 
 ROWS = sales(random.Random(1), 10)
 

@@ -18,10 +18,10 @@ from exports import HEADER, ROLES, TIMED, as_csv, batches, by_id, grouped, kept,
 import miner
 from miner import InputError, UsageError
 from miner.formats import even_json
-from miner.formats.recognition import recognise
+from miner.formats.cursor import Cursor
+from miner.formats.detect import recognise
 from miner.kernels import cells
-from miner.sources import table_files
-from miner.sources.cursor import Cursor
+from miner.sources.files import tables as table_files
 
 ROWS = sales(random.Random(1), 2)
 BASKETS = list(grouped(ROWS).values())

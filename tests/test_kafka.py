@@ -12,7 +12,9 @@ from processes import eventually, finish, following, running, stored_baskets, tr
 from streams import answer, bursty
 
 import miner
-from miner.sources import kafka_client, kafka_topic, live
+from miner.sources import live
+from miner.sources.kafka import client as kafka_client
+from miner.sources.kafka import topic as kafka_topic
 
 SECRET = "s3cret-word"
 

@@ -7,8 +7,8 @@ import numpy as np
 import oracle
 import pytest
 
+from miner.core.sets import Sets
 from miner.kernels import bitmaps, eclat, tokens
-from miner.sets import Sets
 
 
 def random_baskets(rng, count):

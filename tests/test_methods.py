@@ -231,7 +231,7 @@ def test_a_burst_past_the_budget_is_cut_to_whole_sizes_until_it_has_left(tmp_pat
 
 
 def test_records_keep_their_names_when_unused_items_are_collected(db, monkeypatch):
-    monkeypatch.setattr("miner.engine._SPARE_ITEMS", 0)
+    monkeypatch.setattr("miner.engine.engine._SPARE_ITEMS", 0)
     store, names = sharing_a_store(db)
     with store:
         store.add_monitor("watch", method="maxfreq", watch="late")

@@ -72,7 +72,7 @@ def test_the_report_is_one_small_file_that_needs_nothing(cli, store, tmp_path):
 def test_the_report_opens_in_chromium(cli, store, tmp_path):
     from matplotlib import colors, image
 
-    from miner.queries.charts import COLOURS
+    from miner.queries.report.charts import COLOURS
 
     page, shot = tmp_path / "week.html", tmp_path / "shot.png"
     cli("report", store, "-o", page)

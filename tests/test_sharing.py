@@ -16,8 +16,9 @@ from processes import eventually, finish, running, transactions
 from streams import answer, as_counts, bursty, write_lines
 
 import miner
-from miner import copy_reader
-from miner.store import copies, copying, database, publishing
+from miner.api import copy_reader
+from miner.store import copying, database
+from miner.store.sharing import copies, publishing
 
 OPTIONS = {"window": 50, "min_support": 0.2}
 HOLD = """

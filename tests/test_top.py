@@ -14,9 +14,8 @@ from answers_oracle import words
 from streams import as_counts, bursty, write_lines
 
 import miner
-from miner.kernels import closed
-from miner.queries import partitioned
-from miner.sets import Sets
+from miner.core.sets import Sets
+from miner.kernels import closed, partitioned
 
 
 @pytest.fixture(params=["mine", "top"])

@@ -7,7 +7,7 @@ from itertools import islice
 import miner
 from benchmarks.harness import MINER, Bench, run_once
 from benchmarks.suites.methods import BASKETS, METHODS, options_of
-from miner.settings import as_flags
+from miner.options.monitor import as_flags
 
 
 def run(bench: Bench) -> None:

@@ -4,7 +4,7 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks.harness import Bench
-from miner.settings import as_flags
+from miner.options.monitor import as_flags
 
 BASKETS, WINDOW = 1_000_000, {"window": 20_000}
 FAST, SLOW = 1_000_000, 150_000  # a second; the lower is twice the fastest other stream miner

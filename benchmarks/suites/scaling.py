@@ -2,7 +2,7 @@
 
 from benchmarks.harness import MINER, Bench, elsewhere
 from benchmarks.suites import loads, methods
-from miner.settings import as_flags
+from miner.options.monitor import as_flags
 
 SMALL, LARGE = 1_000_000, 10_000_000
 SNAPSHOTS = ("--window", 20_000, "--snapshot-every", 5000)

@@ -16,14 +16,14 @@ from typing import Any
 from miner import sources
 from miner.backfill import cluster, groups, plan, spans
 from miner.backfill.spans import Mined, Span
-from miner.batch import Batch, Delivery, Mark
-from miner.engine import Engine
+from miner.core.batch import Batch, Delivery, Mark
+from miner.core.load import Load
+from miner.core.periods import END_OF_TIME, Duration
+from miner.core.sets import Sets
+from miner.engine.engine import Engine
 from miner.errors import UsageError
-from miner.load import Load
-from miner.periods import END_OF_TIME, Duration
-from miner.sets import Sets
-from miner.sources import paths
-from miner.sources.context import Context
+from miner.formats.context import Context
+from miner.sources.files import paths
 from miner.store import schema
 
 log = logging.getLogger("miner")

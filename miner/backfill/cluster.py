@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from miner.errors import MinerError, UsageError
-from miner.sources.context import Context
+from miner.formats.context import Context
 
 try:
     import dask.config

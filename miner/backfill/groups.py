@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miner.batch import Batch, Mark
+from miner.core.batch import Batch, Mark
+from miner.core.sets import Array
 from miner.errors import UsageError
-from miner.formats.times import MOST_STRAYS
-from miner.inputs import Inputs
-from miner.sets import Array
-from miner.sources import files, streams
-from miner.sources.context import Context
+from miner.formats.context import Context
+from miner.formats.table.times import MOST_STRAYS
+from miner.options.input import Inputs
+from miner.sources import streams
+from miner.sources.files.read import read_files
 
 _MOST_BYTES = 256 << 20  # of the files of one group
 _HEAD_BYTES = 1024
@@ -67,7 +68,7 @@ def divide(paths: list[Path], inputs: Inputs, workers: int) -> list[Group]:
 def read(group: Group, inputs: Inputs, replacing: bool) -> Read:
     batches, marks = [], dict[int, Mark]()
     context = Context(inputs, replace=replacing, _last_load=group.after_load)
-    for delivery in files.read(group.paths, context):
+    for delivery in read_files(group.paths, context):
         if len(delivery.batch):
             if delivery.batch.instants is None:
                 raise UsageError(

@@ -6,15 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from miner import periods
 from miner.backfill.groups import Summary
 from miner.backfill.spans import Mined, Span
-from miner.engine import Engine
+from miner.core import periods
+from miner.core.basket_ids import LONGEST_VISIT
+from miner.core.periods import END_OF_TIME, HOUR, Duration
+from miner.engine.engine import Engine
 from miner.errors import InputError
-from miner.formats import times
-from miner.periods import END_OF_TIME, HOUR, Duration
-from miner.repeats import LONGEST_VISIT
-from miner.sources.context import Context
+from miner.formats.context import Context
+from miner.formats.table import times
 
 _MOST_BASKETS = 20_000_000  # of one span
 

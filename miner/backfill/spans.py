@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from miner import repeats
 from miner.backfill.groups import Read, Summary
-from miner.batch import Batch, Delivery, Mark
-from miner.engine import Engine
-from miner.load import Load
-from miner.repeats import LONGEST_VISIT
-from miner.settings import Settings
-from miner.sources.scratch import Scratch
+from miner.core import basket_ids
+from miner.core.basket_ids import LONGEST_VISIT
+from miner.core.batch import Batch, Delivery, Mark
+from miner.core.load import Load
+from miner.engine.engine import Engine
+from miner.options.monitor import Settings
+from miner.sources.staging.scratch import Scratch
 from miner.store.database import Database
 
 
@@ -68,7 +68,7 @@ def baskets(span: Span, groups: list[Read], replacing: bool) -> Iterator[Batch]:
                 scratch.add(batch.take(batch.loads == load), load)
         scratch.find_split()
         for load, key, apart in scratch.rows("furthest_apart"):
-            repeats.check_times(sources[load], key, apart)
+            basket_ids.check_times(sources[load], key, apart)
         for batch in scratch.batches():
             assert batch.instants is not None
             yield batch.take((batch.instants >= span.lookback) & (batch.instants < span.end))

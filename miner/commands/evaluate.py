@@ -44,7 +44,7 @@ def evaluate(
     rows = miner.evaluate(*sources, **comparison.given(), **inputs.given())
     output.show(rows)
     if chart:
-        from miner import charts
+        from miner.experiments import charts
 
         with replacing(chart) as file:
             charts.figure(rows).savefig(file, format=chart.suffix[1:].lower())

@@ -48,8 +48,8 @@ def ingest(
     """Add baskets to a store, creating it on first use."""
     from miner.commands import ingest_report as report
     from miner.commands.stopping import stop_on_signals
-    from miner.inputs import Inputs
-    from miner.settings import Settings
+    from miner.options.input import Inputs
+    from miner.options.monitor import Settings
     from miner.sources import check, kind_of
 
     names = sources or ([] if sys.stdin is None or sys.stdin.isatty() else ["-"])
@@ -59,7 +59,7 @@ def ingest(
     is_plain = set(map(kind_of, names)) == {"path"} and not parsed.has_columns
     if is_plain and not (db.exists() or follow or scheduler):
         settings = Settings.parse(monitor.given())
-        from miner import head_start  # loads Numba, so only once the options have passed
+        from miner.sources import head_start  # loads Numba, so only once the options have passed
 
         early = head_start.reading(names, db, parsed, settings, again=again, replace=replace)
 

@@ -14,8 +14,8 @@ from miner.commands.terminal import say
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from miner.load import Load
-    from miner.writer import Store
+    from miner.api.store import Store
+    from miner.core.load import Load
 
 _LONG_SECONDS = 1.0
 _MOST_LOADS = 8  # more are summed up by shape

@@ -21,10 +21,11 @@ Wait = Annotated[
 @with_groups
 def add(db: StorePath, name: Name, options: MonitorOptions, wait: Wait = None) -> None:
     """Add a monitor, filled from the kept baskets."""
-    from miner import monitoring, opening
+    from miner.api.open import open_writer
+    from miner.engine import monitor_admin
 
-    monitoring.checked(name, options.given())  # before a file is made
-    with opening.open_writer(db, wait) as store:
+    monitor_admin.checked(name, options.given())  # before a file is made
+    with open_writer(db, wait) as store:
         store.add_monitor(name, **options.given())
         say(f"Monitor `{name}` is in {db}.")
 
@@ -33,19 +34,19 @@ def add(db: StorePath, name: Name, options: MonitorOptions, wait: Wait = None) -
 @with_groups
 def list_(db: StorePath, output: Output) -> None:
     """List the monitors, with their options and positions."""
-    from miner import monitoring
+    from miner.engine import monitor_admin
 
     with miner.open(db, read_only=True) as store:
-        output.show(monitoring.listed(store))
+        output.show(monitor_admin.listed(store))
 
 
 @monitor.command()
 def drop(db: StorePath, name: Name, yes: Yes = False, wait: Wait = None) -> None:
     """Delete a monitor with its records, answer and snapshots."""
-    from miner import opening
+    from miner.api.open import open_writer
 
     if not db.expanduser().exists():
         raise miner.StoreError(f"there is no store at {db}; check the name")
-    with opening.open_writer(db, wait) as store:
+    with open_writer(db, wait) as store:
         asking(lambda force: store.drop_monitor(name, force=force), yes=yes)
     say(f"Monitor `{name}` is dropped.")

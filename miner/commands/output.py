@@ -16,13 +16,13 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, Any
 
-from miner import display
 from miner.commands.groups import Group, option
 from miner.commands.terminal import say
 from miner.errors import MinerError, UsageError
+from miner.output import display
 
 if TYPE_CHECKING:
-    from miner.rows import Rows
+    from miner.output.rows import Rows
 
 # A spreadsheet runs a cell that starts so; it takes one that starts with `'` for text.
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")

@@ -10,7 +10,7 @@ from miner.commands.output import Output
 from miner.errors import UsageError
 
 if TYPE_CHECKING:
-    from miner.rows import Rows
+    from miner.output.rows import Rows
 
 Text = str | None
 Texts = list[str] | None

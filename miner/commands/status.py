@@ -6,7 +6,7 @@ import miner
 from miner.commands.groups import StorePath, option
 from miner.commands.output import to_json
 from miner.commands.terminal import say
-from miner.display import printable
+from miner.output.display import printable
 
 
 def status(
@@ -42,7 +42,7 @@ def _lines(state: dict[str, Any]) -> Iterator[str]:
 
 
 def _monitor_lines(monitor: dict[str, Any]) -> Iterator[str]:
-    from miner.settings import as_flags
+    from miner.options.monitor import as_flags
 
     yield f"Monitor {monitor['name']}: {as_flags(monitor['settings'])}"
     yield (

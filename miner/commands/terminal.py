@@ -2,7 +2,7 @@
 
 import sys
 
-from miner.display import printable
+from miner.output.display import printable
 
 
 def say(note: str) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.json
 
-from miner.formats.form import DEEPEST_JSON
+from miner.formats.parser import DEEPEST_JSON
 
 #: The column that holds a line which is an array.
 WHOLE_LINE = "[]"

@@ -10,9 +10,9 @@ from typing import Any
 import pyarrow as pa
 
 from miner.formats import even_json
-from miner.formats.form import DEEPEST_JSON, Parsed
-from miner.formats.roles import Rows
-from miner.formats.tables import Table
+from miner.formats.parser import DEEPEST_JSON, Parsed
+from miner.formats.table.roles import Rows
+from miner.formats.table.table import Table
 
 _TOO_DEEP = f"JSON nested over {DEEPEST_JSON} levels deep, which is the limit"
 _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode

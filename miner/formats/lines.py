@@ -10,15 +10,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from miner.batch import Batch
-from miner.formats import form
-from miner.formats.form import LARGEST_BASKET, Parsed
+from miner.core.batch import Batch
+from miner.formats import parser
+from miner.formats.parser import LARGEST_BASKET, Parsed
 from miner.kernels import tokens
 
 _FAULTS = {
-    tokens.OPEN_QUOTE: form.OPEN_QUOTE,
-    tokens.TEXT_AFTER_QUOTE: form.TEXT_AFTER_QUOTE,
-    tokens.NUL_BYTE: form.NUL_BYTE,
+    tokens.OPEN_QUOTE: parser.OPEN_QUOTE,
+    tokens.TEXT_AFTER_QUOTE: parser.TEXT_AFTER_QUOTE,
+    tokens.NUL_BYTE: parser.NUL_BYTE,
 }
 #: Of two that are about as common the earlier wins: names hold commas more often than tabs.
 MARKS = "\t;,|"
@@ -59,7 +59,9 @@ class Lines:
     def shape(self) -> str:
         if self.spmf is not None:
             return "SPMF basket lines"
-        return "basket lines" + (f" {form.separated_by(self.separator)}" if self.separator else "")
+        return "basket lines" + (
+            f" {parser.separated_by(self.separator)}" if self.separator else ""
+        )
 
     def state(self) -> dict[str, Any]:
         spmf = {} if self.spmf is None else {"spmf": dict(self.spmf)}
@@ -81,7 +83,7 @@ class Lines:
             batch = batch.take(batch.baskets.sizes > 0)
         if len(batch.names) > LARGEST_BASKET and batch.baskets.sizes.max() > LARGEST_BASKET:
             batch = batch.take(batch.baskets.sizes <= LARGEST_BASKET)
-            bad = sorted(bad + [(at, form.TOO_MANY_ITEMS) for at in self._large_lines(data)])
+            bad = sorted(bad + [(at, parser.TOO_MANY_ITEMS) for at in self._large_lines(data)])
         return Parsed(batch, bad, len(batch) + len(bad), Counter(), len(data))
 
     def _declare(self, line: re.Match[bytes]) -> bytes:

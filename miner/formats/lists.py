@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from miner import arrow
-from miner.batch import Batch
+from miner.core import arrow
+from miner.core.batch import Batch
+from miner.core.sets import Sets
 from miner.errors import InputError
-from miner.formats.form import LARGEST_BASKET, TOO_MANY_ITEMS
+from miner.formats.parser import LARGEST_BASKET, TOO_MANY_ITEMS
 from miner.kernels import lookup
-from miner.sets import Sets
 
 _TEXTS = pa.list_(pa.string())
 

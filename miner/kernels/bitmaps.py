@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from miner.core.sets import Array, Sets
 from miner.kernels import inlined, kernel
 from miner.kernels.intrinsics import popcount
-from miner.sets import Array, Sets
 
 _TILE_WORDS = 1 << 19  # 4 MB, which stays in the processor's cache
 _SPARE_ROWS = 8

@@ -8,9 +8,9 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
+from miner.core.sets import Array
 from miner.kernels import inlined, kernel
 from miner.kernels.intrinsics import load_word, trailing_zeros
-from miner.sets import Array
 
 #: Why a row was left out. Any other reason is the number of its cells, which is wrong.
 OPEN_QUOTE, TEXT_AFTER_QUOTE = -1, -2

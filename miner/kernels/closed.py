@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from miner.core.sets import Array, Sets
 from miner.kernels import inlined, kernel
 from miner.kernels.intrinsics import popcount
-from miner.sets import Array, Sets
 
 #: The search for maximal sets gives up after this many words for each itemset of the budget.
 _WORDS_EACH = 40_000

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from miner.core.sets import Array, Sets
 from miner.kernels import inlined, kernel
 from miner.kernels.intrinsics import popcount
-from miner.sets import Array, Sets
 
 # The columns of a found itemset. Its other items are those of the nearest smaller rows above.
 SIZE, ITEM, COUNT = 0, 1, 2

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from miner.core.sets import Array
 from miner.kernels import kernel
-from miner.sets import Array
 
 
 @kernel

@@ -14,10 +14,10 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from miner.core.sets import Array
 from miner.kernels import inlined, kernel
 from miner.kernels.bitmaps import Tile
 from miner.kernels.intrinsics import popcount, trailing_zeros
-from miner.sets import Array
 
 
 class Hulls(NamedTuple):

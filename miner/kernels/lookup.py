@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from miner.core.sets import Array, Sets
 from miner.kernels import inlined, kernel
-from miner.sets import Array, Sets
 
 
 def first_equal(itemsets: Sets) -> Array:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from miner.core.sets import Array
 from miner.kernels import inlined, kernel
 from miner.kernels.bitmaps import Tile
 from miner.kernels.intrinsics import leading_zeros, popcount, trailing_zeros
-from miner.sets import Array
 
 #: Why a segment was cut; `sql/views/fcp_rqueue.sql` names them.
 CHANGE, SIZE, BLOCK, PERIOD = range(4)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from miner.core.sets import Array
 from miner.kernels import kernel
 from miner.kernels.bitmaps import Tile
 from miner.kernels.intrinsics import trailing_zeros
-from miner.sets import Array
 
 
 class Stamps(NamedTuple):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from miner.core.sets import Array, Sets
 from miner.kernels import in_place, inlined, kernel
 from miner.kernels.intrinsics import load_word, trailing_zeros
-from miner.sets import Array, Sets
 
 #: Why a line was left out.
 OPEN_QUOTE, TEXT_AFTER_QUOTE, NUL_BYTE = 1, 2, 3

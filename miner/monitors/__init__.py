@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from miner.monitors.base import Monitor
-    from miner.settings import Settings
+    from miner.options.monitor import Settings
 
 _CLASSES = {
-    ("fcp", False): "fcp_exact.ExactFcp",
-    ("fcp", True): "fcp_approximate.ApproximateFcp",
-    ("fcp-published", False): "fcp_published.PublishedFcp",
-    ("ats", False): "ats.Ats",
+    ("fcp", False): "fcp.exact.ExactFcp",
+    ("fcp", True): "fcp.approximate.ApproximateFcp",
+    ("fcp-published", False): "paper.fcp.PublishedFcp",
+    ("ats", False): "paper.ats.Ats",
     ("sw", False): "sw.SlidingWindow",
     ("maxfreq", False): "maxfreq.MaxFrequency",
 }
 
 
 def class_of(settings: Settings) -> type[Monitor]:
-    module, name = _CLASSES[settings.method, settings.approximate].split(".")
+    module, name = _CLASSES[settings.method, settings.approximate].rsplit(".", 1)
     return getattr(import_module(f"{__name__}.{module}"), name)

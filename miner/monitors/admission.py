@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from miner import parallel
+from miner.core import parallel
+from miner.core.sets import Array, Sets
 from miner.kernels import bitmaps, eclat, lookup
 from miner.kernels.bitmaps import Tile
 from miner.monitors.base import Monitor
 from miner.monitors.blocks import Blocks
 from miner.monitors.records import Records
-from miner.sets import Array, Sets
 
 NO_CUTS = np.empty(0, np.int64)
 _SHORTEST_AHEAD, _MOST_AHEAD = 2000, 1_000_000  # baskets, mined on other cores

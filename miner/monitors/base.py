@@ -8,14 +8,14 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from miner.lanes import CountLane, Lane
-from miner.periods import Duration
-from miner.sets import Array
-from miner.settings import Settings
+from miner.core.periods import Duration
+from miner.core.sets import Array
+from miner.core.vocabulary import Vocabulary
+from miner.monitors.windows.base import CountLane, Lane
+from miner.monitors.windows.time import TimeLane
+from miner.options.monitor import Settings
 from miner.store import schema
-from miner.store.kept import Kept, Need
-from miner.time_lane import TimeLane
-from miner.vocabulary import Vocabulary
+from miner.store.baskets import Kept, Need
 
 
 class Outcome(NamedTuple):

@@ -7,7 +7,7 @@ from fractions import Fraction
 from math import ceil, floor
 from typing import Any
 
-from miner.settings import Settings
+from miner.options.monitor import Settings
 
 ALLOWANCE = 25  # chance then admits few patterns, and a block still fits the processor's cache
 _SHORTEST = 4096  # a shorter block costs more in calls than in counting

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from miner import arrow
+from miner.core import arrow
 from miner.kernels.eclat import Mined
 from miner.kernels.segments import NEVER
 from miner.monitors.admission import BlockMonitor
 from miner.monitors.base import Outcome
-from miner.monitors.fcp import FROM_RECORDS, FROM_WINDOW
+from miner.monitors.fcp.base import FROM_RECORDS, FROM_WINDOW
 
 
 class Bounded(BlockMonitor):

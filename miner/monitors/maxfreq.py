@@ -18,14 +18,14 @@ from typing import Any
 
 import numpy as np
 
-from miner import arrow
+from miner.core import arrow
+from miner.core.sets import Array, Sets
 from miner.kernels import bitmaps, eclat, hulls, lookup
 from miner.kernels.hulls import Hulls
 from miner.monitors import tables
 from miner.monitors.base import Monitor, Outcome
-from miner.sets import Array, Sets
 from miner.store import schema
-from miner.store.kept import Need
+from miner.store.baskets import Need
 
 _LEAST_BUDGET = 100_000  # of candidates, which are mined at down to half the support
 _PATIENCE = 100_000  # baskets, besides eight shortest windows

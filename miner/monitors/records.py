@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 import pyarrow as pa
 
-from miner import arrow
+from miner.core import arrow
+from miner.core.sets import Array, Sets
 from miner.kernels.segments import Tails
-from miner.sets import Array, Sets
 
 _STORED = (
     "id", "t_e", "tail_start", "tail_count", "since", "in_window", "in_block", "credit",

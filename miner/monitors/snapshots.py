@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from miner import arrow
+from miner.core import arrow
+from miner.core.sets import Array, Sets
 from miner.kernels import lookup
 from miner.kernels.eclat import Mined
 from miner.monitors.base import Monitor
-from miner.sets import Array, Sets
 from miner.store import schema
 
 _MOST_ENTRIES = 1_000_000

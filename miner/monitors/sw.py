@@ -9,13 +9,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from miner import arrow
+from miner.core import arrow
 from miner.monitors import tables
 from miner.monitors.base import Outcome
 from miner.monitors.blocks import Blocks
 from miner.monitors.bounded import Bounded
 from miner.store import schema
-from miner.store.kept import Need
+from miner.store.baskets import Need
 
 _STORED = ("since", "in_window", "in_block", "credit", "capped_at")
 

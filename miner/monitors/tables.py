@@ -8,10 +8,10 @@ from fractions import Fraction
 import pyarrow as pa
 from sqlalchemy import Table
 
-from miner import arrow
+from miner.core import arrow
+from miner.core.vocabulary import Vocabulary
 from miner.monitors.base import Monitor
 from miner.monitors.records import Records
-from miner.vocabulary import Vocabulary
 
 
 def replace(monitor: Monitor, table: Table, rows: pa.Table) -> None:

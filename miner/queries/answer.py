@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from miner import arrow
+from miner.core import arrow
+from miner.core.sets import Array, Sets
+from miner.options.question import Question
 from miner.queries import lattice
-from miner.queries.question import Question
-from miner.sets import Array, Sets
 
 ITEMS = pa.list_(pa.string())
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from miner import arrow
-from miner.periods import Duration
-from miner.queries import drift, finding, mining, notes
+from miner.core import arrow
+from miner.core.periods import Duration
+from miner.core.sets import Array, Sets
+from miner.output.rows import Rows
+from miner.queries import drift, find, mining, notes
 from miner.queries.answer import ITEMS, Answer, first
 from miner.queries.mining import Baskets
 from miner.queries.scope import Scope, Span
-from miner.rows import Rows
-from miner.sets import Array, Sets
 
 _LEAST_TESTED = 5  # baskets, on both sides together
 _COLUMNS = pa.schema(
@@ -64,7 +64,7 @@ def changes(scope: Scope, *, each_way: bool = False) -> Rows:
         f"{notes.percent(scope.bar.min_support)} of one side's baskets.",
         *said,
         *notes.caveats(scope, stored=False),
-        *finding.unknown(scope, scope.question.with_),
+        *find.unknown(scope, scope.question.with_),
     ]
     return Rows(table.select(columns.names), said, scope.labels(table), complete)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from miner import values
 from miner.errors import UsageError
-from miner.queries import finding
+from miner.options import values
+from miner.queries import find
 from miner.queries.answer import holding
 from miner.queries.scope import Scope
 
@@ -26,7 +26,7 @@ def figures(scope: Scope, names: Sequence[str]) -> dict[str, Any]:
         n, count = row["n"][0].as_py(), row["count"][0].as_py()
         counts = dict.fromkeys(("count", "count_low", "count_high"), count)
         return counts | {"support": count / max(n, 1), "n": n}
-    (answer,) = finding.find(scope).answers
+    (answer,) = find.find(scope).answers
     same = holding(answer.itemsets, answer.ids(names)) & (answer.itemsets.sizes == len(names))
     if not same.any():
         scope.kept_span("counting an itemset that is not in the monitor's answer")

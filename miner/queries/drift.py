@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special, stats
 
+from miner.core.sets import Array, Sets
 from miner.kernels import bitmaps, fingerprints
-from miner.sets import Array, Sets
 
 FALSE_DISCOVERY_RATE = 0.05
 _STEPS = 500  # a change is dated to one of this many points on each side

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 import pyarrow as pa
 
-from miner import periods
-from miner.periods import DAY, HOUR, SECOND, Duration
+from miner.core import periods
+from miner.core.periods import DAY, HOUR, SECOND, Duration
 from miner.queries.scope import Scope, Span
 
 _STEPS = 40

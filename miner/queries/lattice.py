@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from miner.sets import Array, Sets
+from miner.core.sets import Array, Sets
 
 
 def parents(itemsets: Sets) -> Array:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from miner.core.sets import Array, Sets
+from miner.core.vocabulary import Vocabulary
 from miner.errors import MinerError
+from miner.options.monitor import Settings
+from miner.options.question import Question
 from miner.queries.answer import Answer, holding
-from miner.queries.question import Question
-from miner.sets import Array, Sets
-from miner.settings import Settings
-from miner.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def beside(
     Returns the itemsets, their counts and `complete_to_size`. Sizes include the held items, so
     the empty set is among the itemsets if there are any such.
     """
-    from miner.queries import partitioned
+    from miner.kernels import partitioned
 
     room = None if bar.max_size is None else bar.max_size - held
     if len(around) < threshold or (room or 0) < 0:

@@ -8,12 +8,12 @@ from decimal import ROUND_DOWN, Context
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from miner import values
+from miner.options import values
+from miner.options.monitor import Settings
+from miner.options.question import Question
 from miner.queries import mining
 from miner.queries.answer import Answer
 from miner.queries.mining import Baskets
-from miner.queries.question import Question
-from miner.settings import Settings
 
 if TYPE_CHECKING:
     from miner.queries.scope import Scope, Span

@@ -11,16 +11,17 @@ from itertools import combinations
 import numpy as np
 import pyarrow as pa
 
-from miner import arrow, values
+from miner.core import arrow
+from miner.core.sets import Array, Sets
 from miner.errors import UsageError
-from miner.queries import finding, lattice, mining
+from miner.options import values
+from miner.options.monitor import Settings
+from miner.options.question import LEAST_IN_GROUP, Question
+from miner.output.rows import Rows
+from miner.queries import find, lattice, mining
 from miner.queries.answer import Answer, first
 from miner.queries.mining import Baskets
-from miner.queries.question import LEAST_IN_GROUP, Question
 from miner.queries.scope import Scope
-from miner.rows import Rows
-from miner.sets import Array, Sets
-from miner.settings import Settings
 from miner.store.database import Database
 
 OPTIONS = ("min_confidence", "min_lift", "predict", "redundant")
@@ -42,7 +43,7 @@ def rules(db: Database, question: Question) -> Rows:
     # Among a few baskets the highest lifts are flukes, and leverage weighs them by their count.
     sort = asked.sort or ("leverage" if inside else "lift")
     scope.question = replace(asked, with_=items, sort=sort)
-    found = finding.find(scope, mine=_mine, afresh=inside)
+    found = find.find(scope, mine=_mine, afresh=inside)
     if inside:
         note = (
             f"Mined inside the baskets that hold {' and '.join(items)}, and sorted by {sort}."
@@ -50,7 +51,7 @@ def rules(db: Database, question: Question) -> Rows:
             else "Without the baskets (see --keep) there are no rules below the monitor's bar."
         )
         found = replace(found, notes=[*found.notes, note])
-    return finding.to_rows(found, _pick, "rule")
+    return find.to_rows(found, _pick, "rule")
 
 
 def _mine(baskets: Baskets, question: Question, bar: Settings) -> Answer:

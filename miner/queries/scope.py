@@ -13,16 +13,16 @@ import numpy as np
 import pyarrow as pa
 import sqlalchemy
 
-from miner import arrow, periods
+from miner.core import arrow, periods
+from miner.core.periods import Calendar, Duration
+from miner.core.vocabulary import Vocabulary
 from miner.errors import UsageError
-from miner.periods import Calendar, Duration
+from miner.options.monitor import Settings
+from miner.options.question import Question
 from miner.queries.mining import Baskets
-from miner.queries.question import Question
-from miner.settings import Settings
 from miner.store import items, schema, statements
 from miner.store.database import Database
 from miner.store.stream import Stream
-from miner.vocabulary import Vocabulary
 
 
 class Span(NamedTuple):

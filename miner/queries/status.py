@@ -6,9 +6,9 @@ import json
 from itertools import pairwise
 from typing import Any
 
-from miner import periods
-from miner.periods import SECOND, Calendar
-from miner.settings import Settings
+from miner.core import periods
+from miner.core.periods import SECOND, Calendar
+from miner.options.monitor import Settings
 from miner.store.database import Database
 from miner.store.stream import Stream
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from miner import arrow
-from miner.periods import Calendar
+from miner.core import arrow
+from miner.core.periods import Calendar
+from miner.core.sets import Array, Sets
 from miner.queries.answer import Answer
 from miner.queries.scope import Scope
-from miner.sets import Array, Sets
 
 #: These can report an itemset without its subsets.
 _PUBLISHED = ("fcp-published", "ats")

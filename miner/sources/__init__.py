@@ -14,8 +14,8 @@ from miner.errors import UsageError
 from miner.sources.ahead import ReadAhead
 
 if TYPE_CHECKING:
-    from miner.batch import Delivery
-    from miner.sources.context import Context
+    from miner.core.batch import Delivery
+    from miner.formats.context import Context
 
 
 def kind_of(source: Any) -> str:
@@ -44,18 +44,18 @@ def check(
     sources: Sequence[str], store: Path, *, follow: bool, kafka_config: Any, scheduler: Any
 ) -> None:
     """Refuses what cannot be read, as far as that shows before a store is made for it."""
-    from miner.sources import paths
+    from miner.sources.files import paths
 
     check_kinds(sources, follow, kafka_config, scheduler)
     for source in sources:
         if kind_of(source) == "path" and not (follow and glob.has_magic(source)):
             paths.expand([source], store)
         elif kind_of(source) == "kafka":
-            from miner.sources import kafka_client
+            from miner.sources.kafka import client
 
-            kafka_client.Address.parse(source)
-            kafka_client.read_settings(kafka_config)
-            kafka_client.library()
+            client.Address.parse(source)
+            client.read_settings(kafka_config)
+            client.library()
 
 
 def reading(sources: Sequence[Any], context: Context) -> AbstractContextManager[Iterator[Delivery]]:
@@ -72,29 +72,30 @@ def deliveries(sources: Sequence[Any], context: Context) -> Generator[Delivery]:
         if context.stopping:
             return
         if kind == "path" and context.follow:
-            from miner.sources import follow
+            from miner.sources.files import follow
 
             yield from follow.read(list(group), context)
         elif kind == "path":
-            from miner.sources import files, paths
+            from miner.sources.files import paths
+            from miner.sources.files.read import read_files
 
             found = paths.expand(list(group), context.store)
-            yield from until_stopped(files.read(found, context), context)
+            yield from until_stopped(read_files(found, context), context)
         elif kind == "stdin":
             from miner.sources import stdin
 
             for source in group:
                 yield from stdin.read(source, context)
         elif kind == "object":
-            from miner.sources import objects
+            from miner.sources import python
 
             for source in group:
-                yield from until_stopped(objects.read(source, context), context)
+                yield from until_stopped(python.read(source, context), context)
         else:
-            from miner.sources import kafka
+            from miner.sources.kafka.read import read_topic
 
             for source in dict.fromkeys(group):
-                yield from kafka.read(source, context)
+                yield from read_topic(source, context)
 
 
 def until_stopped(made: Iterator[Delivery], context: Context) -> Generator[Delivery]:

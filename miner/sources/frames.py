@@ -9,14 +9,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from miner.batch import Delivery, Mark
+from miner.core.batch import Delivery, Mark
 from miner.errors import InputError
 from miner.formats import lists
-from miner.formats.roles import Rows
-from miner.formats.tables import Table
-from miner.sources.context import Context
-from miner.sources.cursor import by_cause
-from miner.sources.stage import Member
+from miner.formats.context import Context
+from miner.formats.cursor import by_cause
+from miner.formats.table.roles import Rows
+from miner.formats.table.table import Table
+from miner.sources.staging.stage import Member
 
 _CELLS_AT_A_TIME = 2_000_000
 

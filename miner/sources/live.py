@@ -7,14 +7,14 @@ import io
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from miner.batch import Delivery
+from miner.core.batch import Delivery
 from miner.errors import InputError
-from miner.formats.form import Form
+from miner.formats.context import Context
+from miner.formats.cursor import Cursor, line_start
+from miner.formats.detect import HEAD_BYTES, recognise
 from miner.formats.lines import Lines, find_separator
-from miner.formats.recognition import HEAD_BYTES, recognise
+from miner.formats.parser import Form
 from miner.sources import streams
-from miner.sources.context import Context
-from miner.sources.cursor import Cursor, line_start
 
 #: What arrives within this many seconds shares a commit, up to this many bytes.
 TICK = 0.25

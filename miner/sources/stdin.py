@@ -14,11 +14,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from miner.batch import Delivery
+from miner.core.batch import Delivery
 from miner.errors import InputError
+from miner.formats.context import Context
+from miner.formats.cursor import Cursor
 from miner.sources import live, streams
-from miner.sources.context import Context
-from miner.sources.cursor import Cursor
 
 log = logging.getLogger("miner")
 _PIPE_BYTES = 1 << 20

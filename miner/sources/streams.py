@@ -34,7 +34,7 @@ def container(path: Path) -> str | None:
 
 
 def _workbook_text(path: Path, file: IO[bytes]) -> bytes:
-    from miner.formats import workbooks
+    from miner.formats.table import workbooks
 
     if (text := _workbook.get(key := (path.resolve(), path.stat().st_ctime_ns))) is None:
         _workbook.clear()

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from miner import arrow
-from miner.sets import Array
+from miner.core import arrow
+from miner.core.sets import Array
+from miner.core.vocabulary import Vocabulary
 from miner.store import schema
 from miner.store.database import Database
-from miner.vocabulary import Vocabulary
 
 
 def load(db: Database) -> Vocabulary:

@@ -6,12 +6,12 @@ import json
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from miner.load import Load
+from miner.core.load import Load
 from miner.store import schema
 from miner.store.database import Database
 
 if TYPE_CHECKING:
-    from miner.batch import Mark
+    from miner.core.batch import Mark
 
 
 def load_all(db: Database) -> list[Load]:

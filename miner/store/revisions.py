@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from miner import resources
+from miner.core import resources
 from miner.errors import StoreError
 from miner.store import statements
 

@@ -5,7 +5,7 @@ from functools import cache
 
 from sqlalchemy import TextClause, text
 
-from miner import resources
+from miner.core import resources
 
 
 def source(name: str) -> str:

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from miner import periods
+from miner.core import periods
 from miner.store import schema
 from miner.store.database import Database
 

@@ -1,0 +1,1 @@
+"""What `import miner` offers: opening a store, filling it, asking it, and mining without one."""

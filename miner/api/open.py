@@ -1,0 +1,139 @@
+"""Opens a store."""
+
+from __future__ import annotations
+
+import logging
+import os
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+from miner.api.reader import Reader
+from miner.core.periods import SECOND, Duration
+from miner.errors import StoreBusyError, UsageError
+from miner.options import monitor as settings
+from miner.options import values
+from miner.store import files
+from miner.store.database import Database
+
+if TYPE_CHECKING:
+    from miner.api.store import Store
+
+log = logging.getLogger("miner")
+AnyPath = str | os.PathLike[str]
+Wait = float | str | None
+_DEFAULT_WAIT = 60.0
+
+
+@overload
+def open(path: AnyPath, *, read_only: Literal[True]) -> Reader: ...
+
+
+@overload
+def open(
+    path: AnyPath,
+    *,
+    read_only: Literal[False] = False,
+    keep: int | str | None = None,
+    force: bool = False,
+    wait: Wait = None,
+    publish: AnyPath | None = None,
+    **options: Any,
+) -> Store: ...
+
+
+@overload
+def open(path: AnyPath, *, read_only: bool) -> Reader: ...
+
+
+def open(
+    path: AnyPath,
+    *,
+    read_only: bool = False,
+    keep: int | str | None = None,
+    force: bool = False,
+    wait: Wait = None,
+    publish: AnyPath | None = None,
+    **options: Any,
+) -> Reader:
+    """Opens a store, and unless `read_only` creates it and its monitor `main` on first use.
+
+    `options` are the monitor options. They are fixed once the store holds a basket. A `keep` that
+    would delete kept baskets takes `force`. A writer waits up to `wait` seconds (default 60) for
+    another process to let go of the store; a reader never has to. `publish` names a copy to keep
+    up to date until the store is closed.
+    """
+    if read_only:
+        if options or keep is not None or publish is not None:
+            raise UsageError("a read-only store takes no settings; leave them out")
+        return open_reader(path)
+    _check(_path(path), keep, publish, options)
+    store = open_writer(path, wait)
+    try:
+        store.configure(keep=keep, force=force, **options)
+        if publish is not None:
+            store.publish(publish)
+    except BaseException:
+        store.close()
+        raise
+    return store
+
+
+def _path(path: AnyPath) -> Path:
+    return Path(path).expanduser()
+
+
+def _check(path: Path, keep: Any, publish: AnyPath | None, options: dict[str, Any]) -> None:
+    """Refuses what it can before a file is made or waited for."""
+    settings.parse_given(options)
+    if not os.path.exists(path):
+        settings.Settings.parse(options)
+    if keep is not None:
+        values.span_or_all("keep", keep)
+    if publish is not None:
+        from miner.store.sharing import publishing
+
+        publishing.checked_target(path, publish)
+
+
+def open_reader(path: AnyPath) -> Reader:
+    """The store itself if no writer holds it; otherwise a copy as of its last commit."""
+    try:
+        if not files.is_sealed(_path(path)):
+            return Reader(Database(_path(path), read_only=True))
+    except StoreBusyError:
+        pass
+    from miner.api.copy_reader import CopyReader
+
+    return CopyReader(_path(path))
+
+
+def open_writer(path: AnyPath, wait: Wait = None) -> Store:
+    """Opens or creates a store, and adds no monitor."""
+    from miner.api.store import Store
+
+    patience, start, told = _seconds(wait), time.monotonic(), False
+    while True:
+        try:
+            return Store(Database(_path(path)))
+        except files.HeldError as error:
+            waited = time.monotonic() - start
+            if waited >= patience:
+                raise StoreBusyError(
+                    f"{error.held} after {patience:g} s; stop it, or allow a longer --wait"
+                ) from None
+            if waited >= 2 and not told:
+                log.info("%s; waiting up to %g s.", error.held, patience)
+                told = True
+            time.sleep(0.02)  # often, to slip in between readers
+
+
+def _seconds(wait: Wait) -> float:
+    if duration := Duration.parse(wait):
+        return duration.length / SECOND
+    try:
+        if (seconds := _DEFAULT_WAIT if wait is None else float(str(wait).removesuffix("s"))) >= 0:
+            return seconds
+    except ValueError:
+        pass
+    raise UsageError(f"--wait takes seconds, or a duration such as 5m, not {wait}")

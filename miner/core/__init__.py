@@ -1,0 +1,1 @@
+"""The data types and helpers that every layer uses."""

@@ -1,0 +1,80 @@
+"""NumPy to Arrow and back, through buffers.
+
+`pyarrow.array` and `Array.to_numpy` import pandas where it is installed, which takes longer
+than mining a million baskets.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from miner.core.sets import Array, Sets
+
+
+def array(values: Array, valid: Array | None = None) -> pa.Array:
+    """Numbers or booleans, null where `valid` is false."""
+    data = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+    buffers = [None if valid is None else _bits(valid), data]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def _bits(flags: Array) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
+def strings(texts: Sequence[str]) -> pa.Array:
+    encoded = [text.encode() for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
+
+
+def lists(sets: Sets, values: pa.Array | None = None) -> pa.Array:
+    """A list a set, of its ids or of `values`, which has an entry for each of `sets.flat`."""
+    offsets = array(sets.offsets - sets.offsets[0])
+    return pa.LargeListArray.from_arrays(offsets, array(sets.flat) if values is None else values)
+
+
+def name_lists(sets: Sets, names: Sequence[str]) -> pa.Array:
+    """A list a set, of its items' names, sorted."""
+    used, ranked = sets.by_name(names)
+    return lists(ranked, pa.DictionaryArray.from_arrays(array(ranked.flat), strings(used)))
+
+
+def table(**columns: Any) -> pa.Table:
+    """A table of NumPy arrays, `Sets` and Arrow arrays."""
+    return pa.table({name: _column(values) for name, values in columns.items()})
+
+
+def _column(values: Any) -> pa.Array:
+    if isinstance(values, Sets):
+        return lists(values)
+    return array(values) if isinstance(values, np.ndarray) else values
+
+
+def _whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.combine_chunks() if column.num_chunks else pa.nulls(0, column.type)
+
+
+def to_numpy(column: pa.Array | pa.ChunkedArray) -> Array:
+    """A writable copy of a column of numbers or booleans that has no nulls."""
+    whole = _whole(column)
+    if whole.type != pa.bool_():
+        return np.from_dlpack(whole).copy()
+    bits = np.unpackbits(np.frombuffer(whole.buffers()[1] or b"", np.uint8), bitorder="little")
+    return bits[whole.offset : whole.offset + len(whole)].astype(bool)
+
+
+def to_sets(column: pa.Array | pa.ChunkedArray) -> Sets:
+    """A column of lists of item ids."""
+    whole = _whole(column)
+    if not len(whole):
+        return Sets.of()
+    items = to_numpy(whole.values).astype(np.int32, copy=False)
+    return Sets(to_numpy(whole.offsets).astype(np.int64), items)

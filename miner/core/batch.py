@@ -1,0 +1,108 @@
+"""What sources hand to the engine: baskets, and how far each load has got with them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from miner.core import arrow
+from miner.core.sets import Array, Sets
+
+#: A source delivers at most about this many baskets, or items, at a time.
+BATCH_BASKETS = 1_000_000
+BATCH_ITEMS = 12_000_000
+
+#: The line number (if known), cause and text of a row that cannot be read.
+BadRow = tuple[int | None, str, str]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Baskets in order of arrival. Each optional column has an entry for every basket."""
+
+    baskets: Sets
+    #: The distinct names that the ids in `baskets` stand for.
+    names: Sequence[str] = ()
+    #: Text, distinct within a batch.
+    keys: pa.Array | None = None
+    #: int64 microseconds since 1970, UTC.
+    instants: Array | None = None
+    #: A map of text to text.
+    attributes: pa.Array | None = None
+    #: int64 ids of loads. Without it the baskets belong to the delivery's only load.
+    loads: Array | None = None
+    #: What to show for an item, by name.
+    labels: dict[str, str] = field(default_factory=dict)
+    #: Where a basket's rows may differ in time, the latest; `instants` has the earliest.
+    last_instants: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.baskets)
+
+    def take(self, mask: Array) -> Batch:
+        """The baskets where `mask` is true."""
+        rows = np.flatnonzero(mask)
+        if len(rows) == len(self):
+            return self
+        if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+            return self.slice(int(rows[0]), int(rows[-1]) + 1)
+        return self._pick(
+            self.baskets.take(rows),
+            lambda column: column.take(
+                rows if isinstance(column, np.ndarray) else arrow.array(rows)
+            ),
+        )
+
+    def slice(self, start: int, stop: int) -> Batch:
+        return self._pick(self.baskets.slice(start, stop), lambda column: column[start:stop])
+
+    def _pick(self, baskets: Sets, pick: Any) -> Batch:
+        names = ("keys", "instants", "last_instants", "attributes", "loads")
+        columns = {name: getattr(self, name) for name in names}
+        picked = {name: pick(column) for name, column in columns.items() if column is not None}
+        return replace(self, baskets=baskets, **picked)
+
+    def without(self, excluded: Sequence[str]) -> Batch:
+        """The same baskets less these items; a basket may end up empty."""
+        unwanted = set(excluded)
+        if not unwanted or unwanted.isdisjoint(self.names):
+            return self
+        wanted = np.array([name not in unwanted for name in self.names])
+        return replace(self, baskets=self.baskets.keep_items(wanted[self.baskets.flat]))
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One load's progress, committed together with the baskets that it covers."""
+
+    load: int
+    source: str
+    #: Where to go on from, in whatever JSON the source likes.
+    position: dict[str, Any] = field(default_factory=dict)
+    finished: bool = False
+    shape: str | None = None
+    #: Rows read since the last mark.
+    rows: int = 0
+    #: Rows dropped since the last mark, by cause.
+    dropped: Counter[str] = field(default_factory=Counter)
+    #: The rows skipped since the last mark.
+    bad_rows: Sequence[BadRow] = ()
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """What one commit takes in."""
+
+    batch: Batch
+    marks: Sequence[Mark]
+    #: Baskets replace stored ones with the same key, where they would be merged.
+    replace: bool = False
+    #: The load whose last basket was cut short, if the first basket here is its full form.
+    amends: int | None = None
+    #: The share of the whole command's input that is read by now, where that is known.
+    progress: float | None = None

@@ -1,0 +1,1 @@
+"""Turns each delivery of baskets into one commit of the store."""

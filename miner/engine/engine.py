@@ -1,0 +1,185 @@
+"""Takes deliveries into a store: one transaction holds the baskets, records, answers and position.
+
+Memory is a cache of the tables. After a failed commit the engine must be thrown away.
+"""
+
+from __future__ import annotations
+
+import json
+import operator
+from collections import Counter
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from miner import monitors
+from miner.core.batch import Batch, Delivery
+from miner.core.load import Load
+from miner.core.periods import END_OF_TIME, Calendar, Duration
+from miner.core.sets import Sets
+from miner.engine.intake import Intake, count_by_load
+from miner.errors import UsageError
+from miner.monitors.base import Monitor
+from miner.options import values
+from miner.options.monitor import Settings
+from miner.store import items, loads, schema
+from miner.store.baskets import Kept, Need
+from miner.store.database import Database
+from miner.store.stream import Stream
+
+_SPARE_ITEMS = 100_000  # unused items are collected once about this many may have gathered
+
+
+class Engine:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self.stream = Stream.load(db)
+        self.vocabulary = items.load(db)
+        self.kept = Kept(db, self.stream)
+        self.loads = {load.id: load for load in loads.load_all(db)}
+        self.monitors: list[Monitor] = []
+        for row in db.rows(schema.monitors.select().order_by("id")):
+            settings = Settings.parse(json.loads(row.settings))
+            self._monitor(row.id, row.name, settings, json.loads(row.state)).load()
+
+    def _monitor(
+        self, number: int, name: str, settings: Settings, saved: dict[str, Any]
+    ) -> Monitor:
+        kind = monitors.class_of(settings)
+        self.monitors.append(kind(number, name, settings, self.kept, self.vocabulary, saved))
+        return self.monitors[-1]
+
+    def add_monitor(self, name: str, settings: Settings) -> None:
+        """Adds a monitor and fills it from the kept baskets."""
+        if isinstance(settings.window, Duration) and self.stream.t and self.stream.newest is None:
+            raise UsageError("this store's baskets have no time; give --window a number of baskets")
+        number, options = max((m.id for m in self.monitors), default=0) + 1, settings.to_options()
+        with self.db.transaction():
+            self.db.run(
+                schema.monitors.insert(),
+                id=number,
+                name=name,
+                method=settings.method,
+                window=str(options["window"]) if "window" in options else None,
+                min_support=float(settings.min_support),
+                error=float(settings.error or settings.min_support / 2),
+                settings=json.dumps(options),
+            )
+            monitor = self._monitor(number, name, settings, {})
+            monitor.restart(monitor.lane.start())
+            monitor.catch_up()
+            items.save_added(self.db, self.vocabulary)
+
+    def drop_monitor(self, name: str) -> None:
+        """Deletes a monitor with its records, answer and snapshots."""
+        (monitor,) = (monitor for monitor in self.monitors if monitor.name == name)
+        with self.db.transaction():
+            for table in schema.metadata.tables.values():
+                if "monitor" in table.c:
+                    self.db.run(table.delete().where(table.c.monitor == monitor.id))
+            self.db.run(schema.monitors.delete().where(schema.monitors.c.id == monitor.id))
+        self.monitors.remove(monitor)
+
+    def commit(self, delivery: Delivery) -> None:
+        """Uses up the delivery: its baskets are overwritten."""
+        with self.db.transaction():
+            intake = self._take_in(delivery)
+            if len(intake.batch) or intake.corrected:
+                self._advance(intake.batch, intake.corrected)
+            self._record_loads(delivery, intake)
+            items.save_added(self.db, self.vocabulary)
+            items.save_labels(self.db, delivery.batch.labels)
+            self._collect_items()
+            self.stream.save(self.db)
+
+    def _take_in(self, delivery: Delivery) -> Intake:
+        batch = delivery.batch.without(self.stream.inputs.get("exclude", ()))
+        timed = [m for m in self.monitors if isinstance(m.settings.window, Duration)]
+        if len(batch) and batch.instants is None and self.needs_time:
+            raise UsageError(
+                "a window or --keep in time needs each basket's time; give --time COLUMN"
+            )
+        ids = self.vocabulary.encode(batch.names)
+        batch = replace(batch, baskets=batch.baskets.renumbered(ids, in_place=True))
+        if batch.loads is None:
+            batch = replace(batch, loads=np.broadcast_to(delivery.marks[0].load, len(batch)))
+        intake = Intake(self.kept, batch)
+        if delivery.amends is not None:
+            intake.amend_last(self.loads[delivery.amends])
+        intake.merge_by_key(delivery)
+        if timed and timed == self.monitors:
+            windows = (monitor.lane.need_windows(1) for monitor in timed)
+            intake.drop_older_than(reduce(operator.or_, windows, self.need()).since)
+        intake.set_large_aside()
+        return intake
+
+    def _advance(self, batch: Batch, corrected: int) -> None:
+        stream, stale = self.stream, []
+        stream.t += len(batch)
+        self.kept.hold(batch.baskets)
+        for monitor in self.monitors:
+            upset = corrected + int(monitor.lane.is_late(batch).sum())
+            if upset and monitor.can_rebuild:
+                stale.append(monitor)
+            else:
+                monitor.unapplied += upset
+                monitor.lane.extend(batch)
+        if corrected and stream.newest is not None:
+            stream.newest = self.db.rows("store/newest_instant")[0].instant
+        if batch.instants is not None and len(batch):
+            newest = int(batch.instants.max())
+            stream.newest = newest if stream.newest is None else max(stream.newest, newest)
+        # A rebuild reads from the store; otherwise what would be dropped at once is never written.
+        self.kept.append(batch, Need(after=0) if stale else self.need())
+        for monitor in stale:
+            monitor.restart(monitor.lane.rearrange())
+        for monitor in self.monitors:
+            monitor.catch_up()
+        self.kept.drop_unneeded(self.need())
+        self.kept.hold(Sets.of())
+
+    @property
+    def needs_time(self) -> bool:
+        spans = [Duration.parse(self.stream.keep), *(m.settings.window for m in self.monitors)]
+        return any(isinstance(span, Duration) for span in spans)
+
+    def need(self) -> Need:
+        """What the store keeps: the most that any monitor needs, or `--keep` if more."""
+        need = reduce(operator.or_, (monitor.retention() for monitor in self.monitors), Need())
+        return need | self.asked_to_keep(self.stream.newest)
+
+    def asked_to_keep(self, newest: int | None) -> Need:
+        """What `--keep` amounts to when the latest instant is `newest`."""
+        if self.stream.keep is None:
+            return Need()
+        keep = values.span_or_all("keep", self.stream.keep)
+        if isinstance(keep, int):
+            return Need(after=self.stream.t - keep)
+        if keep is None or newest is None:
+            return Need(0, -END_OF_TIME)
+        period = keep.default_period()
+        calendar = Calendar(period, self.stream.timezone)
+        return Need(
+            since=calendar.start(calendar.number(newest) - (keep.periods_of(period) or 1) + 1)
+        )
+
+    def _record_loads(self, delivery: Delivery, intake: Intake) -> None:
+        added = count_by_load(intake.batch)
+        for mark in delivery.marks:
+            load = self.loads.setdefault(mark.load, Load(mark.load, mark.source))
+            load.advance(mark, added[mark.load], intake.dropped.get(mark.load, Counter()))
+            loads.save_bad_rows(self.db, mark)
+        if len(delivery.marks) == 1 and len(delivery.batch):
+            last_t = None if intake.ends_aside else self.stream.t
+            if delivery.amends is not None and len(delivery.batch) == 1:
+                last_t = self.loads[delivery.amends].last_t
+            self.loads[delivery.marks[0].load].last_t = last_t
+        loads.save(self.db, [self.loads[mark.load] for mark in delivery.marks])
+
+    def _collect_items(self) -> None:
+        if len(self.vocabulary) > 2 * self.stream.items_in_use + _SPARE_ITEMS:
+            pinned = np.concatenate([[], *(monitor.pinned_items() for monitor in self.monitors)])
+            items.collect(self.db, self.vocabulary, pinned)
+            self.stream.items_in_use = len(self.vocabulary)

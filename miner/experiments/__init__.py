@@ -1,0 +1,1 @@
+"""Synthetic streams, and trials that measure each method against the truth."""

@@ -1,0 +1,50 @@
+"""What every way of reading lines of text has in common, and the limits on input."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any, NamedTuple, Protocol
+
+from miner.core.batch import Batch
+
+LONGEST_LINE = 16 << 20  # bytes
+LARGEST_BASKET = 100_000  # items
+DEEPEST_JSON = 32  # levels
+
+TOO_MANY_ITEMS = f"a basket of over {LARGEST_BASKET:,} items, which is the limit"
+OPEN_QUOTE, TEXT_AFTER_QUOTE = "a quote is never closed", "text follows a closing quote"
+NUL_BYTE = "a NUL byte, so this is not UTF-8 text (see --encoding)"
+
+
+class Parsed(NamedTuple):
+    batch: Batch
+    #: Where each bad row starts, in order, and its cause: a kind, then any `: detail`.
+    bad: list[tuple[int, str]]
+    #: How many rows there were, bad and dropped ones included.
+    rows: int
+    #: The rows that were dropped without being bad, by cause.
+    dropped: Counter[str]
+    #: How many bytes that took. The rest is a record that the next bytes will complete.
+    used: int
+
+
+class Form(Protocol):
+    """How one source's lines become baskets."""
+
+    #: How many bytes of byte order mark, title and header stand before the first row.
+    start: int
+
+    @property
+    def shape(self) -> str:
+        """What was recognised, for people."""
+
+    def state(self) -> dict[str, Any]:
+        """What a later run must know to read the rest of the source in the same way."""
+
+    def parse(self, data: bytes, last: bool = True) -> Parsed:
+        """Whole lines of UTF-8. Raises `UnicodeDecodeError` for any other bytes."""
+
+
+def separated_by(separator: str) -> str:
+    words = {" ": "spaces", "\t": "tabs", ",": "commas", ";": "semicolons"}
+    return f"separated by {words.get(separator, repr(separator))}"

@@ -1,0 +1,232 @@
+"""Rows of a table to baskets, whatever held the rows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from miner.core import arrow, periods
+from miner.core.batch import Batch
+from miner.core.sets import Array, Sets
+from miner.errors import InputError
+from miner.formats import lists
+from miner.formats.parser import Parsed
+from miner.formats.table import times
+from miner.formats.table.columns import Column
+from miner.formats.table.roles import Roles, Rows
+from miner.formats.table.shapes import ATTRIBUTES, LONG, ONE_HOT, folded
+from miner.formats.table.times import NO_TIME, Clock
+
+if TYPE_CHECKING:
+    from miner.formats.context import Context
+
+FILTERED, NO_ITEM, HEADERS = "rows left out by --where", "rows without an item", "repeated headers"
+_SHAPES = {LONG: "long table", ONE_HOT: "one-hot table", ATTRIBUTES: "attribute table"}
+_CLOCK_SKEW = 5 * 60 * periods.SECOND
+
+
+def remembered_order(context: Context, shown: Iterable[str | None] = ()) -> str | None:
+    """Day first or month first, if all earlier sources that show one agree, and those `shown`."""
+    earlier = (load.position.get("form", {}).get("dates") for load in context.loads)
+    orders = {*earlier, *shown} - {None}
+    return orders.pop() if len(orders) == 1 else None
+
+
+class _Sieve:
+    """The rows that are left, and what became of the others."""
+
+    def __init__(self, count: int) -> None:
+        self.left = np.ones(count, bool)
+        self.bad: list[tuple[int, str]] = []
+        self.dropped: Counter[str] = Counter()
+
+    def drop(self, mask: Array, cause: str) -> None:
+        if count := int(np.count_nonzero(mask & self.left)):
+            self.dropped[cause] += count
+            self.left &= ~mask
+
+    def reject(self, faults: Iterable[tuple[int, str]]) -> None:
+        for row, cause in faults:
+            if self.left[row]:
+                self.left[row] = False
+                self.bad.append((row, cause))
+
+    def reject_values(self, mask: Array, cause: str, column: Column) -> None:
+        rows = np.flatnonzero(mask & self.left).tolist()
+        self.reject((row, f"{cause}: {column.text(row)!r:.60}") for row in rows)
+
+
+class Table:
+    """Reads one source, some rows at a time. A basket may go on in later rows."""
+
+    def __init__(
+        self, source: str, context: Context, saved: dict[str, Any], *, ragged: bool = False
+    ) -> None:
+        inputs = self._inputs = context.inputs
+        earlier = [load.position.get("form", {}) for load in context.loads]
+        self.source, self._context = source, context
+        self.roles = Roles(source, inputs, [saved, *earlier], ragged=ragged)
+        self.clock = Clock(
+            source,
+            inputs.timezone,
+            inputs.time_format,
+            saved.get("dates"),
+            remembered_order(context),
+        )
+        #: Set by a reader that sees all rows before it delivers any, and so looks for stray dates
+        #: itself: the latest instant that is not a bad row.
+        self.latest: int | None = None
+        self._newest = context.newest
+
+    @property
+    def shape(self) -> str:
+        if self.roles.item and not self._inputs.basket:
+            return "a basket a row"
+        return _SHAPES.get(self.roles.shape or "", "table")
+
+    def state(self) -> dict[str, Any]:
+        return self.roles.state() | ({"dates": self.clock.order} if self.clock.order else {})
+
+    def parse(self, rows: Rows, *, headers: bool = False) -> Parsed:
+        """Bad rows are told by their index. With `headers`, rows may repeat the header."""
+        if not rows.count:
+            return Parsed(Batch(Sets.of()), [], 0, Counter(), 0)
+        try:
+            return self._parse(rows, headers)
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
+            raise InputError(
+                f"{self.source} has a column that cannot be read as text ({error}); name the "
+                "columns to read with --item or --columns"
+            ) from None
+
+    def _parse(self, rows: Rows, headers: bool) -> Parsed:
+        inputs, sieve = self._inputs, _Sieve(rows.count)
+        self.roles.settle(rows)
+        if headers:
+            sieve.drop(_repeats_of_header(rows), HEADERS)
+        if self.roles.condition:
+            passed, faults = self.roles.condition.test(rows.column, rows.count, self.clock)
+            sieve.reject(faults)
+            sieve.drop(~passed, FILTERED)
+        items, names, bad = self.roles.items(rows)
+        sieve.reject(bad)
+        if self.roles.shape != ONE_HOT:
+            sieve.drop(items.sizes == 0, NO_ITEM)
+        keys = self._keys(rows, sieve) if inputs.basket else None
+        instants = self._instants(rows, sieve) if inputs.time else None
+        batch = self._baskets(rows, np.flatnonzero(sieve.left), items, names, keys, instants)
+        return Parsed(batch, sorted(sieve.bad), rows.count, sieve.dropped, rows.count)
+
+    def _keys(self, rows: Rows, sieve: _Sieve) -> Column:
+        parts = [rows.column(name) for name in self._inputs.basket]
+        for name, part in zip(self._inputs.basket, parts, strict=True):
+            missing = np.flatnonzero(part.empty & sieve.left).tolist()
+            sieve.reject((row, f"no basket id: {name} is empty") for row in missing)
+        if len(parts) > 1:
+            parts = [part.replaced(r"[|\\]", r"\\\0") for part in parts]
+        return Column.joined(parts, "|")
+
+    def _instants(self, rows: Rows, sieve: _Sieve) -> Array:
+        parts = [rows.column(name) for name in self._inputs.time]
+        if len(parts) > 1:  # spreadsheets give a date a time of day, and a time of day a date
+            date = parts[0].replaced(r"[ T]0?0:00(:00(\.0+)?)?$", "")
+            parts = [date, parts[1].replaced(r"^(1899|1900|1970)-\d\d-\d\d[ T]", "")]
+        column = Column.joined(parts, " ")
+        instants = self.clock.read(column.values)[column.codes]
+        sieve.reject_values(instants == NO_TIME, "a time that cannot be read", column)
+        future = instants > periods.latest_plausible()
+        sieve.reject_values(future, "a time over a day in the future", column)
+        latest = self.latest or self._believable(instants[sieve.left])
+        if latest is not None:
+            cause = "a stray date, over a window after the others (see --trust-dates)"
+            sieve.reject_values(instants > latest, cause, column)
+        return instants
+
+    def _believable(self, instants: Array) -> int | None:
+        """In a live stream a lone row may follow a long pause, but is never ahead of the clock."""
+        window, newest = self._context.window, self._newest
+        if window is None or self._inputs.trust_dates or not len(instants):
+            return None
+        now = periods.latest_plausible() - periods.DAY
+        latest = times.last_believable(instants, len(instants), 0, newest, window)
+        if latest is None or (np.abs(instants - now) < periods.HOUR).any():
+            latest = max(now + _CLOCK_SKEW, newest or now) + window if newest else None
+        believed = instants if latest is None else instants[instants <= latest]
+        self._newest = int(believed.max(initial=newest or NO_TIME))
+        return latest
+
+    def _baskets(
+        self,
+        rows: Rows,
+        chosen: Array,
+        items: Sets,
+        names: list[str],
+        keys: Column | None,
+        instants: Array | None,
+    ) -> Batch:
+        """The `chosen` rows, put together by key in the order in which the keys first occur."""
+        if not len(chosen):
+            return Batch(Sets.of())
+        heads = np.arange(len(chosen))
+        if keys is not None:
+            codes = keys.codes[chosen]
+            if (codes[1:] < codes[:-1]).any():
+                order = np.argsort(codes, kind="stable")
+                chosen, codes = chosen[order], codes[order]
+            heads = np.flatnonzero(np.append(True, codes[1:] != codes[:-1]))
+        picked = items.take(chosen)
+        baskets = Sets(picked.offsets[np.append(heads, len(chosen))], picked.items)
+        batch = replace(lists.compacted(baskets, names), labels=self._labels(rows, chosen))
+        if keys is not None:
+            batch = replace(batch, keys=keys.take(chosen[heads]).cells())
+        if instants is not None:
+            spread = instants[chosen]
+            first, last = np.minimum.reduceat(spread, heads), np.maximum.reduceat(spread, heads)
+            batch = replace(batch, instants=first, last_instants=last)
+        if self._inputs.attribute:
+            batch = replace(batch, attributes=self._attributes(rows, chosen, heads))
+        return batch
+
+    def _labels(self, rows: Rows, chosen: Array) -> dict[str, str]:
+        """Each item's commonest label."""
+        if not (self._inputs.label and self.roles.item):
+            return {}
+        items, labels = rows.column(self.roles.item), rows.column(self._inputs.label)
+        chosen = chosen[~labels.empty[chosen]]
+        pairs = items.codes[chosen].astype(np.int64) * len(labels.values) + labels.codes[chosen]
+        pairs, counts = np.unique(pairs, return_counts=True)
+        item, label = np.divmod(pairs[np.argsort(counts, kind="stable")], len(labels.values))
+        names = items.values.take(arrow.array(item)).to_pylist()
+        return dict(zip(names, labels.values.take(arrow.array(label)).to_pylist(), strict=True))
+
+    def _attributes(self, rows: Rows, chosen: Array, heads: Array) -> pa.Array:
+        """For each basket and attribute, the first value that its rows have."""
+        names, values, count = self._inputs.attribute, [], len(heads)
+        for name in names:
+            column = rows.column(name)
+            first = np.minimum.reduceat(np.where(column.empty[chosen], rows.count, chosen), heads)
+            found = first < rows.count
+            values.append(column.values.take(arrow.array(column.codes[first * found], found)))
+        basket, name_index = np.divmod(np.arange(count * len(names)), len(names))
+        return pa.MapArray.from_arrays(
+            arrow.array(np.arange(count + 1, dtype=np.int32) * len(names)),
+            arrow.strings(names).take(arrow.array(name_index)),
+            pa.concat_arrays(values).take(arrow.array(name_index * count + basket)),
+        )
+
+
+def _repeats_of_header(rows: Rows) -> Array:
+    """Where exports were joined end to end."""
+    repeats = np.ones(rows.count, bool)
+    for name in sorted(rows.names, key=lambda name: len(rows.column(name).values)):
+        column = rows.column(name)
+        same = pc.is_in(pc.utf8_lower(column.values), arrow.strings([name.lower(), folded(name)]))
+        if not (repeats := repeats & arrow.to_numpy(same)[column.codes]).any():
+            break
+    return repeats

@@ -1,0 +1,1 @@
+"""Koh and Shin's two algorithms as printed, for comparison."""

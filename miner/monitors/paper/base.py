@@ -1,0 +1,101 @@
+"""What Koh and Shin's two algorithms share: the estimate of equations 1 and 2, and pruning by it.
+
+The paper gives a record to every subset of every transaction. Only those can last past the next
+pruning point, or be in the answer, whose count in the open block makes up what equation 1's
+compensation leaves of the threshold. So the block is mined for them, and their occurrences in it
+are replayed. The records at each pruning point and the answer at each commit are the paper's.
+"""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import replace
+from fractions import Fraction
+from math import ceil, floor
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from miner.core import arrow
+from miner.core.sets import Array
+from miner.monitors import tables
+from miner.monitors.admission import BlockMonitor
+from miner.monitors.base import Outcome
+from miner.monitors.blocks import Blocks
+from miner.monitors.fcp.base import FROM_RECORDS
+from miner.store.baskets import Need
+
+
+class Published(BlockMonitor):
+    exact = keeps_window = False
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        assert isinstance(self.settings.window, int)
+        self.width = self.settings.window
+        self.blocks = Blocks.plan(replace(self.settings, approximate=True))
+        self.error = self.settings.error or self.settings.min_support / 2
+
+    @abstractmethod
+    def lives(self) -> tuple[Array, Array, Array]:
+        """Each record's `t_s` and `f`, and the last start of the window that it survives."""
+
+    @abstractmethod
+    def store_records(self) -> None: ...
+
+    def first(self) -> int:
+        """Where the window starts. As in the paper, that is before 1 while it fills."""
+        return self.t - self.width + 1
+
+    def retention(self) -> Need:
+        return Need(after=max(self.blocks.start(self.lane.end), self.state["start"]))
+
+    def advance(self, end: int) -> None:
+        """A whole block admits what can pass ε at its end; the open one, what can pass `s` now."""
+        pruning_point = self.blocks.start(end)
+        steps = (
+            (pruning_point, self.blocks.length, self.error),
+            (end, end - pruning_point, self.settings.min_support),
+        )
+        for stop, arrived, bar in steps:
+            compensation = max(floor((self.width - arrived - 1) * self.error), 0)
+            least = max(ceil(bar * self.width) - compensation, 1)
+            self.blocks = replace(self.blocks, allowance=least - 1)
+            super().advance(stop)
+
+    def _has_claim(self) -> Array:
+        """Credit plays no part here."""
+        return np.ones(len(self.records), bool)
+
+    def close_full_block(self) -> None:
+        if self.t % self.blocks.length == 0:
+            survivors = arrow.to_numpy(self.estimates(self.error)["id"])
+            self.records = self.records.take(np.isin(self.records.id, survivors))
+
+    def write(self) -> Outcome:
+        self.store_records()
+        cut = self.cut_size(self.t)
+        self.db.run(
+            "published/answer",
+            monitor=self.id,
+            min_count=self.settings.min_count,
+            largest=cut,
+            estimates=self.estimates(self.settings.min_support),
+            names=tables.names(self.records, self.vocabulary),
+        )
+        return Outcome(FROM_RECORDS, cut)
+
+    def estimates(self, bar: Fraction) -> pa.Table:
+        """The `id`, `count` and `support` of each record whose estimate reaches `bar`."""
+        t_s, f, expires = self.lives()
+        return self.db.arrow(
+            "published/estimates",
+            incoming=arrow.table(id=self.records.id, t_s=t_s, f=f, expires=expires),
+            t=self.t,
+            first=self.first(),
+            w=self.width,
+            m=self.blocks.length,
+            **tables.bar(self.error, "error"),
+            **tables.bar(bar),
+        )

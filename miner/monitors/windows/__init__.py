@@ -1,0 +1,1 @@
+"""Which baskets a monitor counts: the newest so many, or those of the newest periods."""

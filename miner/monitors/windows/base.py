@@ -1,0 +1,142 @@
+"""A monitor's view of the stream: baskets by position, and where the window of each starts.
+
+Positions count from 1, and a span `(after, end]` holds `end - after` baskets.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from miner.core.batch import Batch
+from miner.core.periods import END_OF_TIME
+from miner.core.sets import Array, Sets
+from miner.options.monitor import Settings
+from miner.store.baskets import Kept, Need
+
+_PIECE = 500_000
+
+
+class Lane(ABC):
+    def __init__(self, settings: Settings, kept: Kept, state: dict[str, Any]) -> None:
+        self.settings, self.kept = settings, kept
+        #: The newest position.
+        self.end: int = state.get("end", 0)
+        #: The positions at which snapshots are due in this commit, in order.
+        self.due: Array = np.empty(0, np.int64)
+        #: How far back from the newest position its monitor reads, however short the window.
+        self.reach_back = 0
+
+    @abstractmethod
+    def state(self) -> dict[str, Any]:
+        """What the constructor needs to go on from here, in the types of JSON."""
+
+    @abstractmethod
+    def start(self) -> int:
+        """Takes up the kept baskets for a new monitor; returns the position before its window."""
+
+    def is_late(self, batch: Batch) -> Array:
+        """Which of the arriving baskets belong before others that are already in."""
+        return np.zeros(len(batch), bool)
+
+    @abstractmethod
+    def extend(self, batch: Batch) -> None:
+        """Takes in the arriving baskets, leaving out late ones."""
+
+    @abstractmethod
+    def rearrange(self) -> int:
+        """Takes in the arriving baskets and a changed past, both from the store.
+
+        Returns the position after which a monitor must read again.
+        """
+
+    @abstractmethod
+    def read(self, after: int, end: int) -> Sets: ...
+
+    def pieces(self, after: int, end: int) -> Iterator[tuple[int, Sets]]:
+        """A span in parts of bounded size, each with the position before it."""
+        for start in range(after, end, _PIECE):
+            yield start, self.read(start, min(start + _PIECE, end))
+
+    @abstractmethod
+    def before(self, t: Any) -> Any:
+        """The position before the window that ends at `t`, a number or an array."""
+
+    @abstractmethod
+    def size(self, t: Any) -> Any:
+        """`n`: how many baskets count in the window that ends at `t`."""
+
+    def period_ends(self, after: int, end: int) -> Array:
+        return np.empty(0, np.int64)
+
+    def period(self, t: int) -> datetime | None:
+        """When the period that holds `t` began, on the store's clock."""
+        return None
+
+    @property
+    @abstractmethod
+    def partial(self) -> bool:
+        """Whether the window reaches back before the baskets that the monitor was given."""
+
+    @abstractmethod
+    def need_windows(self, count: int) -> Need:
+        """What to keep so as to read this many windows back."""
+
+    def need_after(self, position: int) -> Need:
+        return Need(after=position)
+
+
+class CountLane(Lane):
+    """The last `window` baskets in order of arrival, or all of them. A position is a `t`."""
+
+    def __init__(self, settings: Settings, kept: Kept, state: dict[str, Any]) -> None:
+        super().__init__(settings, kept, state)
+        self._origin: int = state.get("origin", 0)
+        self._width = settings.window if isinstance(settings.window, int) else END_OF_TIME
+        #: Baskets that were set aside after they got a `t`. They read as empty, outside `n`.
+        self._holes = np.array(state.get("holes", []), np.int64)
+
+    def state(self) -> dict[str, Any]:
+        holes = self._holes[self._holes > self.before(self.end)]
+        return {"end": self.end, "origin": self._origin, "holes": holes.tolist()}
+
+    def start(self) -> int:
+        self._origin, self.end = self.kept.stream.kept_after, self.kept.stream.t
+        self._holes = self.kept.holes()
+        return int(self.before(self.end))
+
+    def extend(self, batch: Batch) -> None:
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        old, self.end, every = self.end, self.kept.stream.t, self.settings.snapshot_every
+        if isinstance(every, int):
+            self.due = np.arange(old // every + 1, self.end // every + 1) * every
+
+    def rearrange(self) -> int:
+        start, self._holes = int(self.before(self.end)), self.kept.holes()
+        self._catch_up()
+        return start
+
+    def read(self, after: int, end: int) -> Sets:
+        return self.kept.read(after, end)
+
+    def before(self, t: Any) -> Any:
+        return np.maximum(t - self._width, self._origin)
+
+    def size(self, t: Any) -> Any:
+        before = self.before(t)
+        if not len(self._holes):
+            return t - before
+        return t - before - (self._holes.searchsorted(t + 1) - self._holes.searchsorted(before + 1))
+
+    @property
+    def partial(self) -> bool:
+        return self._origin > max(self.end - self._width, 0)
+
+    def need_windows(self, count: int) -> Need:
+        return Need(after=max(self.end - count * self._width, 0))

@@ -1,0 +1,1 @@
+"""Every option of the commands and of the Python API: its declaration and its checks."""

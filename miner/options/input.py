@@ -1,0 +1,137 @@
+"""How sources are read: the input options, and which of them a store remembers."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from miner.core import periods
+from miner.errors import UsageError
+from miner.options import values
+from miner.options.values import flag
+
+FIXED = (
+    "basket", "item", "label", "columns", "time", "timezone", "attribute", "where", "exclude",
+    "max_basket",
+)  # fmt: skip
+FORMATS = ("lines", "spmf", "long", "onehot", "table", "jsonl", "csv", "tsv", "parquet", "xlsx")
+_FORMAT_NAMES = {"baskets": "lines", "attributes": "table", "ndjson": "jsonl", "json": "jsonl"}
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def _format(value: str) -> str | None:
+    """Containers are told by their first bytes, so naming one changes nothing."""
+    name = str(value).lower().replace("-", "")
+    name = _FORMAT_NAMES.get(name, name)
+    if name not in FORMATS:
+        raise UsageError(f"--format takes one of {', '.join(FORMATS)}, not {value}")
+    return None if name in ("csv", "parquet", "xlsx") else name
+
+
+def _separator(value: str) -> str:
+    separator = _SEPARATORS.get(value.lower(), value)
+    if len(separator.encode()) != 1 or separator in '"\r\n\0':
+        raise UsageError(f"--separator takes one character, `tab` or `space`, not {value!r}")
+    return separator
+
+
+def _encoding(value: str) -> str:
+    try:
+        "".encode(value)
+        return codecs.lookup(value).name
+    except LookupError:
+        raise UsageError(f"--encoding {value} is unknown; try cp1252 or utf-16") from None
+
+
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "format": _format,
+    "separator": _separator,
+    "encoding": _encoding,
+    "time_format": str,
+    "skip_bad_rows": bool,
+    "trust_dates": bool,
+    "basket": values.names,
+    "item": lambda value: str(value).strip(),
+    "label": lambda value: str(value).strip(),
+    "columns": values.names,
+    "time": values.names,
+    "timezone": lambda value: periods.zone(value).key,
+    "attribute": lambda value: values.names(",".join(values.repeated(value))),
+    "where": lambda value: str(value).strip(),
+    "exclude": lambda value: tuple(sorted(set(values.repeated(value)))),
+    "max_basket": lambda value: values.count("max_basket", value),
+}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The options in `FIXED` belong to the store; the others belong to one load."""
+
+    format: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    time_format: str | None = None
+    skip_bad_rows: bool = False
+    trust_dates: bool = False
+    basket: tuple[str, ...] = ()
+    item: str | None = None
+    label: str | None = None
+    columns: tuple[str, ...] = ()
+    time: tuple[str, ...] = ()
+    timezone: str | None = None
+    attribute: tuple[str, ...] = ()
+    where: str | None = None
+    exclude: tuple[str, ...] = ()
+    max_basket: int | None = None
+
+    @staticmethod
+    def parse(options: Mapping[str, Any], remembered: Mapping[str, Any] | None = None) -> Inputs:
+        """The given options on top of those that a store remembers, which they may only repeat."""
+        old, new = _parse(remembered or {}), _parse(options)
+        for name in old.keys() & new.keys():
+            if _folded(name, old[name]) != _folded(name, new[name]):
+                shown = ",".join(old[name]) if isinstance(old[name], tuple) else old[name]
+                raise UsageError(
+                    f"this store reads its input with {flag(name)} {shown}; leave the option "
+                    "out, or ingest into a new store to change it"
+                )
+        inputs = Inputs(**(new | old))
+        inputs._check()
+        return inputs
+
+    def _check(self) -> None:
+        if self.item and (self.columns or self.format in ("onehot", "table")):
+            raise UsageError("--item takes a row's items from one column; leave out the others")
+        if not self.item and (self.label or self.format == "long"):
+            raise UsageError("a long table needs --item, the column that identifies an item")
+        if self.format in ("lines", "spmf") and self.has_columns:
+            raise UsageError("basket lines have no columns; leave out --format, or use a new store")
+        if len(self.time) > 2:
+            raise UsageError("--time takes one column, or a date and a time of day")
+        if self.time_format and not (self.time or self.where):
+            raise UsageError("--time-format needs --time, the column that it describes")
+
+    def named_columns(self) -> list[str]:
+        """All but those of `where`."""
+        single = filter(None, (self.item, self.label))
+        return [*self.basket, *single, *self.columns, *self.time, *self.attribute]
+
+    @property
+    def has_columns(self) -> bool:
+        return bool(self.where or self.named_columns())
+
+    def fixed(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name in FIXED and value}
+
+
+def _parse(options: Mapping[str, Any]) -> dict[str, Any]:
+    for name in options.keys() - _PARSERS.keys():
+        raise UsageError(f"{name} is not an input option; they are {', '.join(_PARSERS)}")
+    return {name: _PARSERS[name](v) for name, v in options.items() if v not in (None, [], ())}
+
+
+def _folded(name: str, value: Any) -> Any:
+    """Column names match in any letter case; filters and items do not."""
+    return value if name in ("where", "exclude") else str(value).casefold()

@@ -1,0 +1,1 @@
+"""The rows of an answer, and how they are shown."""

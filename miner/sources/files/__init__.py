@@ -1,0 +1,1 @@
+"""Files and folders, read once or followed as they grow."""

@@ -1,0 +1,189 @@
+"""Whole tables that are given together are read together, and only then delivered.
+
+So a basket may lie anywhere in any of them, every date helps to tell day from month, and a bad row
+stops the load before any of it is committed. The loads of a stage finish together; until then each
+position says how many baskets the stage has delivered, and the same sources give the same order.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from miner.core import basket_ids, periods
+from miner.core.batch import BadRow, Batch, Delivery, Mark
+from miner.core.sets import Sets
+from miner.formats.context import Context
+from miner.formats.cursor import Cursor, refusal
+from miner.formats.table import times
+from miner.formats.table.spellings import DAY_FIRST
+from miner.formats.table.table import Table, remembered_order
+from miner.sources.ahead import ReadAhead
+from miner.sources.staging.scratch import Scratch
+
+SHARED = "baskets that an earlier file has too"
+#: Each with whether it is the last.
+Chunks = Iterator[tuple[bytes, bool]]
+
+
+@dataclass
+class Member:
+    """One table of a stage."""
+
+    table: Table
+    #: Reads it from its start each time, skipping bad rows. The last mark has the position.
+    read: Callable[[], Generator[Delivery]]
+    #: What the number of a bad row counts.
+    unit: str = "line"
+    #: All that the last reading found.
+    mark: Mark = field(default_factory=lambda: Mark(0, ""))
+    parts: int = 0
+
+    @staticmethod
+    def of_text(form: Any, start: Cursor, chunks: Callable[[int | None], Chunks]) -> Member:
+        """`chunks` gives the bytes after `start`, up to an offset once a reading has found one."""
+        end: int | None = None
+
+        def read() -> Generator[Delivery]:
+            nonlocal end
+            cursor = start.copy()
+            for chunk, last in chunks(end):
+                delivery, _ = cursor.read(form, cursor.held + chunk, last=last, skip_bad_rows=True)
+                yield from [delivery] if delivery else []
+            end = cursor.offset
+
+        return Member(form.table, read)
+
+
+class Stage:
+    def __init__(self, context: Context, resumed: dict[str, Any] | None = None) -> None:
+        """`resumed` is the `stage` in the position of a load that was interrupted."""
+        self._context, self._resumed = context, resumed or {}
+        self._replace = self._resumed.get("replace", context.replace)
+        self._latest = self._resumed.get("latest", periods.latest_plausible())
+        self._skip = context.inputs.skip_bad_rows or bool(resumed)
+        self._scratch = Scratch(replace=self._replace)
+        self._members: list[Member] = []
+        self._labels: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def close(self) -> None:
+        self._scratch.close()
+
+    def add(self, member: Member) -> Mark:
+        clock = member.table.clock
+        clock.assumed = clock.assumed or DAY_FIRST  # for now; see `_settle_dates`
+        self._members.append(member)
+        self._read(member)
+        return member.mark
+
+    def _read(self, member: Member) -> None:
+        member.table.latest, member.parts = self._latest, 0
+        rows, dropped, bad_rows = 0, Counter[str](), list[BadRow]()
+        with closing(ReadAhead(member.read(), threading.Event())) as deliveries:
+            for delivery in deliveries:
+                (mark,) = delivery.marks
+                if mark.bad_rows and not self._skip and not member.table.clock.doubtful:
+                    raise refusal(mark.source, mark.bad_rows[0], member.unit)
+                self._scratch.add(delivery.batch, mark.load)
+                for name, label in delivery.batch.labels.items():
+                    self._labels[name][label] += 1
+                rows, dropped = rows + mark.rows, dropped + mark.dropped
+                bad_rows += mark.bad_rows
+                member.parts += len(delivery.batch)
+                member.mark = replace(mark, rows=rows, dropped=dropped, bad_rows=bad_rows)
+                if self._context.stopping:
+                    return
+
+    def _read_again(self) -> None:
+        self._scratch.clear()
+        self._labels.clear()
+        for member in self._members:
+            self._read(member)
+
+    def _settle_dates(self) -> None:
+        """Dates that could be either way are read as their table shows, or else as all others."""
+        clocks = [member.table.clock for member in self._members]
+        common = remembered_order(self._context, [clock.order for clock in clocks])
+        misread = False
+        for member, clock in zip(self._members, clocks, strict=True):
+            if clock.doubtful:
+                clock.order = clock.order or common
+                if clock.order is None:
+                    raise clock.unsettled()
+                misread |= clock.order != clock.assumed or bool(member.mark.bad_rows)
+                clock.doubtful = None
+        if misread:
+            self._read_again()
+
+    def _reject_strays(self) -> None:
+        context = self._context
+        if context.window is None or context.inputs.trust_dates or self._resumed:
+            return
+        top = self._scratch.rows("latest_parts", most=times.MOST_STRAYS + 1)
+        latest = times.last_believable(
+            np.array(top, np.int64).ravel(),
+            self._scratch.parts,
+            sum(load.baskets for load in context.loads),
+            context.newest,
+            context.window,
+        )
+        if latest is not None:
+            self._latest = latest
+            self._read_again()
+
+    def _check_keys(self) -> None:
+        self._scratch.find_split()
+        members = {member.mark.load: member for member in self._members}
+        for load, key, apart in self._scratch.rows("furthest_apart"):
+            basket_ids.check_times(members[load].mark.source, key, apart)
+        for load, shared, changed, key in self._scratch.rows("shared_baskets"):
+            member = members[load]
+            member.mark.dropped[SHARED] += shared
+            if not (self._context.inputs.time or self._replace):
+                basket_ids.check_changes(member.mark.source, key, changed, member.parts)
+
+    def deliveries(self) -> Iterator[Delivery]:
+        """Progress counts from the first basket: all rows have been read by then."""
+        for step in (self._settle_dates, self._reject_strays, self._check_keys):
+            if self._context.stopping:
+                return  # some rows may be unread
+            step()
+        labels = {name: votes.most_common(1)[0][0] for name, votes in self._labels.items()}
+        done, before = 0, self._resumed.get("delivered", 0)
+        batches = self._scratch.batches()
+        batch: Batch | None = next(batches, Batch(Sets.of()))
+        while batch is not None:
+            following, start, done = next(batches, None), done, done + len(batch)
+            if done > before or following is None:
+                shown = {name: labels[name] for name in batch.names if name in labels}
+                batch = replace(batch.slice(max(before - start, 0), len(batch)), labels=shown)
+                if batch.instants is not None and len(batch):
+                    newest = int(batch.instants.max())
+                    self._context.newest = max(self._context.newest or newest, newest)
+                marks = self._marks(done, first=not start and not before, last=following is None)
+                share = 1.0 if following is None else done / self._scratch.parts
+                yield Delivery(batch, marks, self._replace, progress=share)
+            batch = following
+
+    def _marks(self, delivered: int, *, first: bool, last: bool) -> list[Mark]:
+        """Rows are accounted for with the first baskets."""
+        stage = {
+            "first": self._members[0].mark.load,
+            "delivered": delivered,
+            "latest": self._latest,
+            "replace": self._replace,
+        }
+        marks = []
+        for member in self._members:
+            mark = member.mark
+            position = mark.position | {"form": mark.position["form"] | member.table.state()}
+            mark = mark if first else Mark(mark.load, mark.source, shape=mark.shape)
+            position |= {} if last else {"stage": stage}
+            marks.append(replace(mark, position=position, finished=last))
+        return marks

@@ -1,0 +1,121 @@
+"""The kept baskets: written once, read back by `t` or by time, dropped when not needed."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from miner.core import arrow
+from miner.core.batch import Batch
+from miner.core.periods import END_OF_TIME
+from miner.core.sets import Array, Sets
+from miner.errors import StoreError
+from miner.store import schema
+from miner.store.database import Database
+from miner.store.stream import Stream
+
+
+class Need(NamedTuple):
+    """The baskets to keep: those with `t > after`, and those with `instant >= since`."""
+
+    after: int = END_OF_TIME
+    since: int = END_OF_TIME
+
+    def __or__(self, other: Need) -> Need:
+        return Need(min(self.after, other.after), min(self.since, other.since))
+
+
+class Kept:
+    """Reads the stream by `t`: the arriving batch from memory, what came before from the store.
+
+    A basket that was set aside after it got its `t` reads as empty.
+    """
+
+    def __init__(self, db: Database, stream: Stream) -> None:
+        self.db, self.stream = db, stream
+        self.hold(Sets.of())
+
+    def hold(self, arriving: Sets) -> None:
+        """Takes `arriving` for the newest baskets of the stream."""
+        self._arriving, self._stored_to = arriving, self.stream.t - len(arriving)
+        self._ahead, self._ahead_after = Sets.of(), 0
+
+    def read(self, after: int, end: int) -> Sets:
+        """The baskets with `after < t <= end`."""
+        split = self._stored_to
+        stored = [self._stored(after, min(end, split))] if after < min(end, split) else []
+        arriving = self._arriving.slice(max(after - split, 0), max(end - split, 0))
+        return Sets.concat([*stored, arriving])
+
+    def _stored(self, after: int, end: int) -> Sets:
+        if not self._ahead_after <= after <= end <= self._ahead_after + len(self._ahead):
+            # As many baskets leave a window as arrive, so the next ones will be asked for too.
+            ahead = min(max(end, after + min(len(self._arriving), 250_000)), self._stored_to)
+            rows = self.db.arrow("store/baskets_by_t", after=int(after), end=int(ahead))
+            if len(rows) != ahead - after:
+                raise StoreError(f"{self.db.path} lacks baskets that it should have kept")
+            self._ahead, self._ahead_after = in_order(rows, arrow.to_numpy(rows["t"])), after
+        return self._ahead.slice(after - self._ahead_after, end - self._ahead_after)
+
+    def holes(self) -> Array:
+        """The `t` of each kept basket that was set aside after it got one, in order."""
+        if "max_basket" not in self.stream.inputs:
+            return np.empty(0, np.int64)
+        return arrow.to_numpy(self.db.arrow("store/holes")["t"])
+
+    def insert(self, batch: Batch, *, aside: bool = False, **columns: Any) -> None:
+        """Stores baskets, each with its `t` or, if it has none, its `arrived_after`."""
+        if not len(batch):
+            return
+        columns |= {"item_ids": batch.baskets, "key": batch.keys, "load": batch.loads}
+        columns |= {"attributes": batch.attributes, "instant": batch.instants}
+        if batch.instants is not None:
+            columns["time"] = self._local(batch.instants)
+        rows = arrow.table(**{name: value for name, value in columns.items() if value is not None})
+        self.db.insert(schema.baskets, rows, aside=aside)
+
+    def _local(self, instants: Array) -> pa.Array:
+        if "timezone" not in self.stream.inputs:
+            return arrow.array(instants).view(pa.timestamp("us"))
+        import pyarrow.compute as pc
+
+        zoned = pa.timestamp("us", self.stream.timezone.key)
+        return pc.local_timestamp(arrow.array(instants).view(zoned))
+
+    def append(self, batch: Batch, need: Need) -> None:
+        """Stores those of the newest baskets that are needed; the others are never written."""
+        t = np.arange(self.stream.t - len(batch), self.stream.t) + 1
+        needed = t > need.after
+        if batch.instants is not None:
+            needed |= batch.instants >= need.since
+        self.insert(batch.take(needed), t=t[needed])
+        if not needed.all():
+            newest = None if batch.instants is None else int(batch.instants[~needed].max())
+            self._note_dropped(int(t[~needed][-1]), newest)
+
+    def count_unneeded(self, need: Need) -> int:
+        return self.db.rows("store/unneeded_baskets", **need._asdict())[0][0]
+
+    def drop_unneeded(self, need: Need) -> None:
+        _, t, instant = self.db.rows("store/unneeded_baskets", **need._asdict())[0]
+        if t is not None:
+            self._note_dropped(t, instant)
+            self.db.run("store/drop_baskets", **need._asdict())
+        if self.stream.set_aside:
+            self.db.run("store/drop_set_aside", **need._asdict())
+
+    def _note_dropped(self, t: int, instant: int | None) -> None:
+        stream = self.stream
+        stream.kept_after = max(stream.kept_after, t)
+        if instant is not None and (stream.kept_since is None or instant >= stream.kept_since):
+            stream.kept_since = instant + 1
+
+
+def in_order(rows: pa.Table, *keys: Array) -> Sets:
+    """The rows' `item_ids`, sorted by the keys, of which the last counts most."""
+    baskets = arrow.to_sets(rows["item_ids"])
+    if all((key[1:] >= key[:-1]).all() for key in keys):
+        return baskets
+    return baskets.take(np.lexsort(keys))

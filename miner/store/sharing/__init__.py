@@ -1,0 +1,1 @@
+"""Copies of a store, for those who read while a writer holds it."""

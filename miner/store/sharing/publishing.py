@@ -1,0 +1,91 @@
+"""Keeps a copy of a store for clients that hold a file open, such as dashboards."""
+
+from __future__ import annotations
+
+import logging
+import os
+import shutil
+import threading
+import time
+from pathlib import Path
+
+from miner.errors import MinerError, StoreError, UsageError
+from miner.store import copying, files
+from miner.store.sharing import copies
+
+log = logging.getLogger("miner")
+_LEAST_PAUSE = 1.0
+_REST = 4  # times as long as a copy took, so that a large store is not copied without end
+
+
+def checked_target(store: Path, target: str | os.PathLike[str]) -> Path:
+    """The place for the copy. Only an earlier copy is ever overwritten."""
+    path = Path(target).expanduser().resolve()
+    if str(path) in (str(store.resolve()), copying.log_of(store.resolve())):
+        raise UsageError("--publish names the store itself; give the copy a path of its own")
+    if not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
+        raise UsageError(f"--publish cannot write in {path.parent}; name a folder that you can")
+    if path.exists() and not _is_copy(path):
+        raise UsageError(
+            f"--publish would overwrite {target}, which is not a published copy; delete it, or "
+            "name another path"
+        )
+    return path
+
+
+def _is_copy(path: Path) -> bool:
+    try:
+        return files.is_sealed(path) and files.has_database(path, path)
+    except StoreError:
+        return False
+
+
+class Publisher:
+    """Replaces the copy, whole and at once, soon after the store changes.
+
+    It works from the files alone, so it never holds up the writer.
+    """
+
+    def __init__(self, store: Path, target: str | os.PathLike[str]) -> None:
+        self._store, self._target = store.resolve(), checked_target(store, target)
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="miner-publisher", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        """Publishes one last time."""
+        self._closed.set()
+        self._thread.join()
+        self._publish()
+
+    def _run(self) -> None:
+        published, failure, pause = None, "", _LEAST_PAUSE
+        while not self._closed.wait(pause):
+            start, version = time.monotonic(), copies.version(self._store)
+            if version != published:
+                try:
+                    self._publish()
+                    published, failure = version, ""
+                except MinerError as error:
+                    if str(error) != failure:
+                        log.warning("%s is falling behind: %s", self._target, error)
+                    failure = str(error)
+            pause = max(_LEAST_PAUSE, _REST * (time.monotonic() - start))
+
+    def _publish(self) -> None:
+        target = self._target
+        folder = target.with_name(f".{target.name}.next")  # one name: a crash leaves one at most
+        try:
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(mode=0o700)
+            copies.copy(self._store, folder / "copy", "free some space, or publish elsewhere")
+            copies.seal(folder / "copy", self._store)
+            # A client that opened the last copy for writing left a log that would spoil this one.
+            Path(copying.log_of(target)).unlink(missing_ok=True)
+            os.replace(folder / "copy", target)
+        except OSError as error:
+            raise StoreError(
+                f"cannot publish {target}: {error.strerror}; check its folder"
+            ) from None
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from miner.api.open import open
     from miner.api.reader import Reader
     from miner.api.store import Store
+    from miner.experiments import charts
     from miner.experiments.evaluate import evaluate
     from miner.experiments.generate import generate
     from miner.output.rows import Rows
@@ -46,6 +47,7 @@ __all__ = [
     "StoreBusyError",
     "StoreError",
     "UsageError",
+    "charts",
     "evaluate",
     "generate",
     "mine",
@@ -54,6 +56,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name == "charts":
+        return import_module("miner.experiments.charts")
     if name not in _MODULES:
         raise AttributeError(f"module 'miner' has no attribute {name!r}")
     return getattr(import_module(f"miner.{_MODULES[name]}"), name)

@@ -79,7 +79,7 @@ class Ingestion:
         for delivery in deliveries:
             engine.db.tidy()  # first, so that its failure cannot be taken for the commit's
             engine.commit(delivery)
-            touched |= dict.fromkeys(mark.load for mark in delivery.marks)
+            touched |= dict.fromkeys(advance.load for advance in delivery.advances)
             self._committed = engine.stream.transactions - self._before
             if self._context.follow:
                 self._context.newest = engine.stream.newest  # for the files that are yet to come

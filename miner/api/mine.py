@@ -25,17 +25,20 @@ def mine(*inputs: Any, limit: int | str | None = 20, again: bool = False, **opti
     reading = {f.name: options.pop(f.name) for f in fields(Inputs) if f.name in options}
     question = Question.parse(options | {"limit": limit}, *BAR, *SELECTION, sorts=top.SORTS)
     pile = _read(inputs, Context(Inputs.parse(reading), again=again))
-    baskets, bar = mining.Baskets(pile.baskets(), pile.vocabulary), question.bar(Settings())
-    answer = mining.mine(baskets, question, bar)
+    baskets, criteria = (
+        mining.Baskets(pile.baskets(), pile.vocabulary),
+        question.criteria(Settings()),
+    )
+    answer = mining.mine(baskets, question, criteria)
     table, total = top.pick(answer, question)
     shown = notes.shown(len(table), total, top.noun(question))
     said = [f"Read as {shape}." for shape in pile.shapes]
     said += [f"Left out: {count:,} {cause}." for cause, count in pile.dropped.items()]
     said.append(f"{shown} {notes.reaching(answer.threshold, answer.n)}.")
-    said += notes.cut([answer], bar.max_itemsets)
-    said += notes.idle_min_count(question, bar, answer.threshold)
+    said += notes.cut([answer], criteria.max_itemsets)
+    said += notes.idle_min_count(question, criteria, answer.threshold)
     if not total:
-        said += notes.way_to_rows([baskets], question, bar)
+        said += notes.way_to_rows([baskets], question, criteria)
     labels = {name: pile.labels[name] for name in answer.names if name in pile.labels}
     return Rows(table, said, labels, answer.complete)
 

@@ -37,12 +37,12 @@ class Pile:
             self._batches[index] = cut_short.slice(0, len(cut_short) - 1)
         if len(batch):
             ids = self.vocabulary.encode(batch.names)
-            self._newest[delivery.marks[0].load] = len(self._batches)
+            self._newest[delivery.advances[0].load] = len(self._batches)
             self._batches.append(replace(batch, baskets=batch.baskets.renumbered(ids), names=()))
         self.labels |= batch.labels
-        for mark in delivery.marks:
-            self.shapes |= {mark.shape: None} if mark.shape else {}
-            self.dropped += mark.dropped
+        for advance in delivery.advances:
+            self.shapes |= {advance.shape: None} if advance.shape else {}
+            self.dropped += advance.dropped
 
     def baskets(self) -> Sets:
         """Those with the same key merged, and then those over `--max-basket` set aside."""

@@ -15,8 +15,8 @@ from typing import Any
 
 from miner import sources
 from miner.backfill import cluster, groups, plan, spans
-from miner.backfill.spans import Mined, Span
-from miner.core.batch import Batch, Delivery, Mark
+from miner.backfill.spans import SpanResult, TimeSpan
+from miner.core.batch import Batch, Delivery, LoadProgress
 from miner.core.load import Load
 from miner.core.periods import END_OF_TIME, Duration
 from miner.core.sets import Sets
@@ -32,7 +32,7 @@ log = logging.getLogger("miner")
 def run(
     engine: Engine, inputs: Sequence[Any], context: Context, address: str
 ) -> Iterator[Delivery]:
-    """Commits the backfill, and then yields its loads' marks once more, for the report."""
+    """Commits the backfill, and then yields its loads' progress once more, for the report."""
     _check(engine, context)
     if engine.stream.transactions or engine.loads:
         log.info("This store is not new, so the files are loaded without the cluster.")
@@ -40,9 +40,12 @@ def run(
         return
     with cluster.connect(address, context) as workers:
         backfill = _Backfill(engine, context, workers, paths.expand(inputs, context.store))
-        marks = backfill.fill()
-    if marks:
-        reported = [Mark(mark.load, mark.source, mark.position, True) for mark in marks]
+        advances = backfill.fill()
+    if advances:
+        reported = [
+            LoadProgress(advance.load, advance.source, advance.position, True)
+            for advance in advances
+        ]
         yield Delivery(Batch(Sets.of()), reported, progress=1)
 
 
@@ -70,33 +73,35 @@ class _Backfill:
         ]
         self._summaries = workers.gather([workers.submit(groups.summary, g) for g in self._groups])
 
-    def fill(self) -> list[Mark]:
-        """Returns the marks of the loads."""
+    def fill(self) -> list[LoadProgress]:
+        """Returns each load's progress."""
         engine, summaries = self._engine, self._summaries
-        marks = [mark for summary in summaries for mark in summary.marks]
-        if not marks:
+        advances = [advance for summary in summaries for advance in summary.advances]
+        if not advances:
             return []
         plan.refuse_strays(summaries, self._context)
         mined = self._mine(plan.spans(engine, summaries, self._workers.size))
         horizon = plan.horizon(engine, mined)
-        kept = Span(horizon, horizon, END_OF_TIME)
+        kept = TimeSpan(horizon, horizon, END_OF_TIME)
         newest = self._workers.gather(self._groups_of(kept))
         labels = {name: label for summary in summaries for name, label in summary.labels.items()}
         with engine.db.transaction():
-            engine.loads |= {mark.load: Load(mark.load, mark.source) for mark in marks}
+            engine.loads |= {
+                advance.load: Load(advance.load, advance.source) for advance in advances
+            }
             self._skip([one for span, one in mined.items() if span.end <= horizon], horizon)
             for batch in spans.baskets(kept, newest, self._job.replace):
                 spans.commit(engine, batch)
             self._store_snapshots(list(mined.values()))
-            engine.commit(Delivery(Batch(Sets.of(), labels=labels), marks))
-        return marks
+            engine.commit(Delivery(Batch(Sets.of(), labels=labels), advances))
+        return advances
 
-    def _groups_of(self, span: Span) -> list[Any]:
+    def _groups_of(self, span: TimeSpan) -> list[Any]:
         pairs = zip(self._groups, self._summaries, strict=True)
         return [group for group, summary in pairs if span.needs(summary)]
 
-    def _mine(self, planned: list[Span]) -> dict[Span, Mined]:
-        def submit(span: Span) -> Any:
+    def _mine(self, planned: list[TimeSpan]) -> dict[TimeSpan, SpanResult]:
+        def submit(span: TimeSpan) -> Any:
             return self._workers.submit(spans.mine, self._job, span, self._groups_of(span))
 
         mined = dict(zip(planned, self._workers.gather(list(map(submit, planned))), strict=True))
@@ -104,7 +109,7 @@ class _Backfill:
         again = [submit(span._replace(lookback=-END_OF_TIME)) for span in short]
         return mined | dict(zip(short, self._workers.gather(again), strict=True))
 
-    def _skip(self, earlier: list[Mined], horizon: int) -> None:
+    def _skip(self, earlier: list[SpanResult], horizon: int) -> None:
         """Leaves the store as if the baskets before the horizon had come and gone."""
         engine, stream = self._engine, self._engine.stream
         for mined in earlier:
@@ -115,9 +120,9 @@ class _Backfill:
         if stream.t:
             stream.kept_after, stream.kept_since = stream.t, horizon
         for monitor in engine.monitors:
-            monitor.restart(monitor.lane.start())
+            monitor.restart(monitor.window.start())
 
-    def _store_snapshots(self, mined: list[Mined]) -> None:
+    def _store_snapshots(self, mined: list[SpanResult]) -> None:
         """The driver's own lack the window before the horizon, so the workers' replace them."""
         db = self._engine.db
         db.run(schema.snapshots.delete())

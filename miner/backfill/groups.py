@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miner.core.batch import Batch, Mark
+from miner.core.batch import Batch, LoadProgress
 from miner.core.sets import Array
 from miner.errors import UsageError
 from miner.formats.context import Context
@@ -23,7 +23,7 @@ _HEAD_BYTES = 1024
 _SAMPLE = 2000
 
 
-class Group(NamedTuple):
+class FileGroup(NamedTuple):
     paths: list[Path]
     #: Its loads get the ids after this.
     after_load: int
@@ -32,11 +32,11 @@ class Group(NamedTuple):
 class Read(NamedTuple):
     batches: list[Batch]
     #: One a load, with all its rows.
-    marks: list[Mark]
+    advances: list[LoadProgress]
 
 
 class Summary(NamedTuple):
-    marks: list[Mark]
+    advances: list[LoadProgress]
     labels: dict[str, str]
     baskets: int
     #: Evenly spaced among the sorted instants, with the first and the last.
@@ -44,7 +44,7 @@ class Summary(NamedTuple):
     latest: Array
 
 
-def divide(paths: list[Path], inputs: Inputs, workers: int) -> list[Group]:
+def divide(paths: list[Path], inputs: Inputs, workers: int) -> list[FileGroup]:
     """Runs of files of about one size.
 
     Files that begin alike stay together, as one may repeat or continue the other.
@@ -62,28 +62,28 @@ def divide(paths: list[Path], inputs: Inputs, workers: int) -> list[Group]:
             run_of[head], size = runs[-1], size + path.stat().st_size
         run_of[head].append(path.resolve())
     starts = np.cumsum([0, *map(len, runs)]).tolist()
-    return [Group(run, start) for run, start in zip(runs, starts, strict=False)]
+    return [FileGroup(run, start) for run, start in zip(runs, starts, strict=False)]
 
 
-def read(group: Group, inputs: Inputs, replacing: bool) -> Read:
-    batches, marks = [], dict[int, Mark]()
+def read(group: FileGroup, inputs: Inputs, replacing: bool) -> Read:
+    batches, advances = [], dict[int, LoadProgress]()
     context = Context(inputs, replace=replacing, _last_load=group.after_load)
     for delivery in read_files(group.paths, context):
         if len(delivery.batch):
             if delivery.batch.instants is None:
                 raise UsageError(
-                    f"{delivery.marks[0].source} has no times, which --scheduler needs"
+                    f"{delivery.advances[0].source} has no times, which --scheduler needs"
                 )
             batches.append(delivery.batch)
-        for mark in delivery.marks:
-            earlier = marks.get(mark.load, Mark(0, ""))
-            marks[mark.load] = replace(
-                mark,
-                rows=earlier.rows + mark.rows,
-                dropped=Counter(earlier.dropped) + mark.dropped,
-                bad_rows=[*earlier.bad_rows, *mark.bad_rows],
+        for advance in delivery.advances:
+            earlier = advances.get(advance.load, LoadProgress(0, ""))
+            advances[advance.load] = replace(
+                advance,
+                rows=earlier.rows + advance.rows,
+                dropped=Counter(earlier.dropped) + advance.dropped,
+                bad_rows=[*earlier.bad_rows, *advance.bad_rows],
             )
-    return Read(batches, list(marks.values()))
+    return Read(batches, list(advances.values()))
 
 
 def summary(group: Read) -> Summary:
@@ -92,4 +92,4 @@ def summary(group: Read) -> Summary:
     spaced = np.linspace(0, len(instants) - 1, min(len(instants), _SAMPLE)).astype(np.int64)
     labels = {name: label for batch in group.batches for name, label in batch.labels.items()}
     latest = instants[-MOST_STRAYS - 1 :]
-    return Summary(group.marks, labels, len(instants), instants[spaced], latest)
+    return Summary(group.advances, labels, len(instants), instants[spaced], latest)

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from miner.backfill.groups import Summary
-from miner.backfill.spans import Mined, Span
+from miner.backfill.spans import SpanResult, TimeSpan
 from miner.core import periods
 from miner.core.basket_ids import LONGEST_VISIT
 from miner.core.periods import END_OF_TIME, HOUR, Duration
@@ -47,7 +47,7 @@ def _kept_since(engine: Engine, newest: int) -> int:
     return min(newest - _reach(engine, 2), engine.asked_to_keep(newest).since)
 
 
-def spans(engine: Engine, summaries: list[Summary], workers: int) -> list[Span]:
+def spans(engine: Engine, summaries: list[Summary], workers: int) -> list[TimeSpan]:
     """Spans of about as many baskets, each of which begins just after a basket.
 
     One more begins about where the store's kept baskets will.
@@ -62,10 +62,12 @@ def spans(engine: Engine, summaries: list[Summary], workers: int) -> list[Span]:
         starts.update(sample[reached.searchsorted(reached[-1] * np.arange(1, count) / count)] + 1)
         starts.update(sample[sample < _kept_since(engine, int(sample[-1]))][-1:] + 1)
     bounds, reach = [-END_OF_TIME, *sorted(map(int, starts)), END_OF_TIME], _reach(engine, 1)
-    return [Span(max(start - reach, -END_OF_TIME), start, end) for start, end in pairwise(bounds)]
+    return [
+        TimeSpan(max(start - reach, -END_OF_TIME), start, end) for start, end in pairwise(bounds)
+    ]
 
 
-def horizon(engine: Engine, mined: dict[Span, Mined]) -> int:
+def horizon(engine: Engine, mined: dict[TimeSpan, SpanResult]) -> int:
     """The start of the last span before which the store will keep nothing."""
     newest = max((one.newest for one in mined.values() if one.newest is not None), default=0)
     since, least = _kept_since(engine, newest), -engine.asked_to_keep(newest).after

@@ -16,7 +16,7 @@ import pyarrow as pa
 from miner.backfill.groups import Read, Summary
 from miner.core import basket_ids
 from miner.core.basket_ids import LONGEST_VISIT
-from miner.core.batch import Batch, Delivery, Mark
+from miner.core.batch import Batch, Delivery, LoadProgress
 from miner.core.load import Load
 from miner.engine.engine import Engine
 from miner.options.monitor import Settings
@@ -30,7 +30,7 @@ class Job(NamedTuple):
     replace: bool
 
 
-class Span(NamedTuple):
+class TimeSpan(NamedTuple):
     """The instants from `start` up to `end`. Those from `lookback` on fill its first window."""
 
     lookback: int
@@ -45,7 +45,7 @@ class Span(NamedTuple):
         return bool(group.baskets and self.near(group.sample[0], group.sample[-1]))
 
 
-class Mined(NamedTuple):
+class SpanResult(NamedTuple):
     """What the span's own baskets came to. A snapshot goes with the basket that made it due."""
 
     counted: int
@@ -56,11 +56,11 @@ class Mined(NamedTuple):
     snapshots: dict[str, tuple[pa.Table, pa.Table, pa.Table]]
 
 
-def baskets(span: Span, groups: list[Read], replacing: bool) -> Iterator[Batch]:
+def baskets(span: TimeSpan, groups: list[Read], replacing: bool) -> Iterator[Batch]:
     """Those from the lookback to the end, merged and ordered as one load of all files would."""
     batches = [_between(batch, span) for group in groups for batch in group.batches]
     batches = [batch for batch in batches if len(batch)]
-    sources = {mark.load: mark.source for group in groups for mark in group.marks}
+    sources = {advance.load: advance.source for group in groups for advance in group.advances}
     with closing(Scratch(replace=replacing)) as scratch:
         for batch in batches:
             assert batch.loads is not None
@@ -74,7 +74,7 @@ def baskets(span: Span, groups: list[Read], replacing: bool) -> Iterator[Batch]:
             yield batch.take((batch.instants >= span.lookback) & (batch.instants < span.end))
 
 
-def _between(batch: Batch, span: Span) -> Batch:
+def _between(batch: Batch, span: TimeSpan) -> Batch:
     near = batch.take(span.near(batch.instants, batch.instants))
     return replace(near, last_instants=near.instants)
 
@@ -83,11 +83,11 @@ def commit(engine: Engine, batch: Batch) -> None:
     """Baskets of several loads, whose positions come later."""
     assert batch.loads is not None
     if len(batch):
-        marks = [Mark(load, "") for load in np.unique(batch.loads).tolist()]
-        engine.commit(Delivery(batch, marks))
+        advances = [LoadProgress(load, "") for load in np.unique(batch.loads).tolist()]
+        engine.commit(Delivery(batch, advances))
 
 
-def mine(job: Job, span: Span, groups: list[Read]) -> Mined | None:
+def mine(job: Job, span: TimeSpan, groups: list[Read]) -> SpanResult | None:
     """None if the lookback was too short, as it is where its last baskets are all set aside."""
     with (
         tempfile.TemporaryDirectory(prefix="miner-") as folder,
@@ -104,7 +104,9 @@ def mine(job: Job, span: Span, groups: list[Read]) -> Mined | None:
             if len(batch) and batch.instants[-1] >= span.start:
                 own = [batch.take(batch.instants >= span.start)]
                 break
-        if any(monitor.lane.need_windows(1).since < span.lookback for monitor in engine.monitors):
+        if any(
+            monitor.window.retain_windows(1).since < span.lookback for monitor in engine.monitors
+        ):
             return None
         engine.loads.clear()
         before = engine.stream.t, engine.stream.set_aside
@@ -114,7 +116,7 @@ def mine(job: Job, span: Span, groups: list[Read]) -> Mined | None:
         return _result(engine, *before)
 
 
-def _result(engine: Engine, t: int, aside: int) -> Mined:
+def _result(engine: Engine, t: int, aside: int) -> SpanResult:
     db, stream = engine.db, engine.stream
     snapshots = {
         monitor.name: (
@@ -125,4 +127,4 @@ def _result(engine: Engine, t: int, aside: int) -> Mined:
         for monitor in engine.monitors
     }
     loads = list(engine.loads.values())
-    return Mined(stream.t - t, stream.set_aside - aside, stream.newest, loads, snapshots)
+    return SpanResult(stream.t - t, stream.set_aside - aside, stream.newest, loads, snapshots)

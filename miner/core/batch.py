@@ -77,7 +77,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Mark:
+class LoadProgress:
     """One load's progress, committed together with the baskets that it covers."""
 
     load: int
@@ -86,11 +86,11 @@ class Mark:
     position: dict[str, Any] = field(default_factory=dict)
     finished: bool = False
     shape: str | None = None
-    #: Rows read since the last mark.
+    #: Rows read since the last commit.
     rows: int = 0
-    #: Rows dropped since the last mark, by cause.
+    #: Rows dropped since the last commit, by cause.
     dropped: Counter[str] = field(default_factory=Counter)
-    #: The rows skipped since the last mark.
+    #: The rows skipped since the last commit.
     bad_rows: Sequence[BadRow] = ()
 
 
@@ -99,7 +99,7 @@ class Delivery:
     """What one commit takes in."""
 
     batch: Batch
-    marks: Sequence[Mark]
+    advances: Sequence[LoadProgress]
     #: Baskets replace stored ones with the same key, where they would be merged.
     replace: bool = False
     #: The load whose last basket was cut short, if the first basket here is its full form.

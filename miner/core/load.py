@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from miner.core.periods import now
 
 if TYPE_CHECKING:
-    from miner.core.batch import Mark
+    from miner.core.batch import LoadProgress
 
 
 @dataclass
@@ -29,10 +29,10 @@ class Load:
     started_at: datetime = field(default_factory=now)
     updated_at: datetime = field(default_factory=now)
 
-    def advance(self, mark: Mark, baskets: int, dropped: Counter[str]) -> None:
-        self.source, self.shape = mark.source, mark.shape or self.shape
-        self.position, self.finished = mark.position, mark.finished
-        self.rows_read += mark.rows
+    def apply(self, advance: LoadProgress, baskets: int, dropped: Counter[str]) -> None:
+        self.source, self.shape = advance.source, advance.shape or self.shape
+        self.position, self.finished = advance.position, advance.finished
+        self.rows_read += advance.rows
         self.baskets += baskets
-        self.dropped = self.dropped + mark.dropped + dropped
+        self.dropped = self.dropped + advance.dropped + dropped
         self.updated_at = now()

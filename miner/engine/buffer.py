@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from miner.core import periods
-from miner.core.batch import Delivery, Mark
+from miner.core.batch import Delivery, LoadProgress
 from miner.engine.engine import Engine
 from miner.errors import InputError, UsageError
 from miner.formats import lists
@@ -79,5 +79,5 @@ class Buffer:
         batch = lists.from_arrow([pa.LargeListArray.from_arrays(ends, names)])
         if self._instants:
             batch = replace(batch, instants=np.array(self._instants[: len(self)], np.int64))
-        mark = Mark(load, "add", {}, True, "Python baskets", len(batch))
-        return Delivery(batch.take(batch.baskets.sizes > 0), [mark])
+        advance = LoadProgress(load, "add", {}, True, "Python baskets", len(batch))
+        return Delivery(batch.take(batch.baskets.sizes > 0), [advance])

@@ -25,7 +25,7 @@ from miner.monitors.base import Monitor
 from miner.options import values
 from miner.options.monitor import Settings
 from miner.store import items, loads, schema
-from miner.store.baskets import Kept, Need
+from miner.store.baskets import KeptBaskets, Retention
 from miner.store.database import Database
 from miner.store.stream import Stream
 
@@ -37,7 +37,7 @@ class Engine:
         self.db = db
         self.stream = Stream.load(db)
         self.vocabulary = items.load(db)
-        self.kept = Kept(db, self.stream)
+        self.kept = KeptBaskets(db, self.stream)
         self.loads = {load.id: load for load in loads.load_all(db)}
         self.monitors: list[Monitor] = []
         for row in db.rows(schema.monitors.select().order_by("id")):
@@ -68,7 +68,7 @@ class Engine:
                 settings=json.dumps(options),
             )
             monitor = self._monitor(number, name, settings, {})
-            monitor.restart(monitor.lane.start())
+            monitor.restart(monitor.window.start())
             monitor.catch_up()
             items.save_added(self.db, self.vocabulary)
 
@@ -104,14 +104,14 @@ class Engine:
         ids = self.vocabulary.encode(batch.names)
         batch = replace(batch, baskets=batch.baskets.renumbered(ids, in_place=True))
         if batch.loads is None:
-            batch = replace(batch, loads=np.broadcast_to(delivery.marks[0].load, len(batch)))
+            batch = replace(batch, loads=np.broadcast_to(delivery.advances[0].load, len(batch)))
         intake = Intake(self.kept, batch)
         if delivery.amends is not None:
             intake.amend_last(self.loads[delivery.amends])
         intake.merge_by_key(delivery)
         if timed and timed == self.monitors:
-            windows = (monitor.lane.need_windows(1) for monitor in timed)
-            intake.drop_older_than(reduce(operator.or_, windows, self.need()).since)
+            windows = (monitor.window.retain_windows(1) for monitor in timed)
+            intake.drop_older_than(reduce(operator.or_, windows, self.retention()).since)
         intake.set_large_aside()
         return intake
 
@@ -120,24 +120,24 @@ class Engine:
         stream.t += len(batch)
         self.kept.hold(batch.baskets)
         for monitor in self.monitors:
-            upset = corrected + int(monitor.lane.is_late(batch).sum())
+            upset = corrected + int(monitor.window.is_late(batch).sum())
             if upset and monitor.can_rebuild:
                 stale.append(monitor)
             else:
                 monitor.unapplied += upset
-                monitor.lane.extend(batch)
+                monitor.window.extend(batch)
         if corrected and stream.newest is not None:
             stream.newest = self.db.rows("store/newest_instant")[0].instant
         if batch.instants is not None and len(batch):
             newest = int(batch.instants.max())
             stream.newest = newest if stream.newest is None else max(stream.newest, newest)
         # A rebuild reads from the store; otherwise what would be dropped at once is never written.
-        self.kept.append(batch, Need(after=0) if stale else self.need())
+        self.kept.append(batch, Retention(after=0) if stale else self.retention())
         for monitor in stale:
-            monitor.restart(monitor.lane.rearrange())
+            monitor.restart(monitor.window.rearrange())
         for monitor in self.monitors:
             monitor.catch_up()
-        self.kept.drop_unneeded(self.need())
+        self.kept.drop_unneeded(self.retention())
         self.kept.hold(Sets.of())
 
     @property
@@ -145,38 +145,40 @@ class Engine:
         spans = [Duration.parse(self.stream.keep), *(m.settings.window for m in self.monitors)]
         return any(isinstance(span, Duration) for span in spans)
 
-    def need(self) -> Need:
+    def retention(self) -> Retention:
         """What the store keeps: the most that any monitor needs, or `--keep` if more."""
-        need = reduce(operator.or_, (monitor.retention() for monitor in self.monitors), Need())
-        return need | self.asked_to_keep(self.stream.newest)
+        retention = reduce(
+            operator.or_, (monitor.retention() for monitor in self.monitors), Retention()
+        )
+        return retention | self.asked_to_keep(self.stream.newest)
 
-    def asked_to_keep(self, newest: int | None) -> Need:
+    def asked_to_keep(self, newest: int | None) -> Retention:
         """What `--keep` amounts to when the latest instant is `newest`."""
         if self.stream.keep is None:
-            return Need()
+            return Retention()
         keep = values.span_or_all("keep", self.stream.keep)
         if isinstance(keep, int):
-            return Need(after=self.stream.t - keep)
+            return Retention(after=self.stream.t - keep)
         if keep is None or newest is None:
-            return Need(0, -END_OF_TIME)
+            return Retention(0, -END_OF_TIME)
         period = keep.default_period()
         calendar = Calendar(period, self.stream.timezone)
-        return Need(
+        return Retention(
             since=calendar.start(calendar.number(newest) - (keep.periods_of(period) or 1) + 1)
         )
 
     def _record_loads(self, delivery: Delivery, intake: Intake) -> None:
         added = count_by_load(intake.batch)
-        for mark in delivery.marks:
-            load = self.loads.setdefault(mark.load, Load(mark.load, mark.source))
-            load.advance(mark, added[mark.load], intake.dropped.get(mark.load, Counter()))
-            loads.save_bad_rows(self.db, mark)
-        if len(delivery.marks) == 1 and len(delivery.batch):
+        for advance in delivery.advances:
+            load = self.loads.setdefault(advance.load, Load(advance.load, advance.source))
+            load.apply(advance, added[advance.load], intake.dropped.get(advance.load, Counter()))
+            loads.save_bad_rows(self.db, advance)
+        if len(delivery.advances) == 1 and len(delivery.batch):
             last_t = None if intake.ends_aside else self.stream.t
             if delivery.amends is not None and len(delivery.batch) == 1:
                 last_t = self.loads[delivery.amends].last_t
-            self.loads[delivery.marks[0].load].last_t = last_t
-        loads.save(self.db, [self.loads[mark.load] for mark in delivery.marks])
+            self.loads[delivery.advances[0].load].last_t = last_t
+        loads.save(self.db, [self.loads[advance.load] for advance in delivery.advances])
 
     def _collect_items(self) -> None:
         if len(self.vocabulary) > 2 * self.stream.items_in_use + _SPARE_ITEMS:

@@ -14,7 +14,7 @@ from miner.core.load import Load
 from miner.core.sets import Array
 from miner.errors import InputError
 from miner.formats.parser import LARGEST_BASKET, TOO_MANY_ITEMS
-from miner.store.baskets import Kept
+from miner.store.baskets import KeptBaskets
 
 ALREADY_LOADED, TOO_OLD = "baskets already loaded", "baskets too old"
 MERGED, REPLACED = "baskets merged with stored ones", "baskets that replaced stored ones"
@@ -24,7 +24,7 @@ SET_ASIDE = "baskets over --max-basket"
 class Intake:
     """One batch's way into the store. Each step takes out the baskets that it has dealt with."""
 
-    def __init__(self, kept: Kept, batch: Batch) -> None:
+    def __init__(self, kept: KeptBaskets, batch: Batch) -> None:
         self._kept, self._db, self._stream = kept, kept.db, kept.stream
         self._largest = self._stream.inputs.get("max_basket")
         #: The baskets that are left; in the end, those that get the next `t`.
@@ -82,7 +82,10 @@ class Intake:
     def _match(self, delivery: Delivery) -> pa.Table:
         batch = self.batch
         assert batch.loads is not None
-        origins = {mark.load: mark.position.get("origin", mark.load) for mark in delivery.marks}
+        origins = {
+            advance.load: advance.position.get("origin", advance.load)
+            for advance in delivery.advances
+        }
         loads, of_basket = np.unique(batch.loads, return_inverse=True)
         incoming = arrow.table(
             row=np.arange(len(batch)),
@@ -98,7 +101,7 @@ class Intake:
         """The source and key of a basket."""
         loads, keys = self.batch.loads, self.batch.keys
         assert loads is not None
-        source = next(mark.source for mark in delivery.marks if mark.load == loads[row])
+        source = next(advance.source for advance in delivery.advances if advance.load == loads[row])
         return source, "" if keys is None else keys[int(row)].as_py()
 
     def _check_alone(self, delivery: Delivery) -> None:

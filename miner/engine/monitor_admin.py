@@ -73,7 +73,7 @@ def add(engine: Engine, name: str, options: Mapping[str, Any]) -> None:
     same = [monitor for monitor in engine.monitors if monitor.name == name]
     if not same:
         engine.add_monitor(name, settings)
-        if engine.monitors[-1].lane.partial:
+        if engine.monitors[-1].window.partial:
             logging.getLogger("miner").info(
                 f"The store no longer keeps every basket that `{name}` would cover; it starts "
                 "from those that are kept."
@@ -126,6 +126,6 @@ def set_keep(engine: Engine, keep: Any, *, force: bool) -> None:
 
 
 def _confirm_shorter(engine: Engine, how: str, *, force: bool) -> None:
-    lost = engine.kept.count_unneeded(engine.need())
+    lost = engine.kept.count_unneeded(engine.retention())
     if lost and not force:
         raise ConfirmationError(f"{how} the next load will delete {lost:,} kept baskets")

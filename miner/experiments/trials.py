@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from miner.core import arrow
-from miner.core.batch import Batch, Delivery, Mark
+from miner.core.batch import Batch, Delivery, LoadProgress
 from miner.core.periods import Calendar, Duration
 from miner.core.sets import Sets
 from miner.engine.engine import Engine
@@ -80,7 +80,7 @@ class Trial:
         for after in range(self._engine.stream.t, end, _AT_A_TIME):
             batch = self._recording.batch(after, min(after + _AT_A_TIME, end))
             start = time.perf_counter()
-            self._engine.commit(Delivery(batch, [Mark(1, "evaluate")]))
+            self._engine.commit(Delivery(batch, [LoadProgress(1, "evaluate")]))
             self._seconds += time.perf_counter() - start
             self._db.checkpoint()
 

@@ -11,11 +11,11 @@ from typing import Any
 
 import xxhash
 
-from miner.core.batch import BadRow, Delivery, Mark
+from miner.core.batch import BadRow, Delivery, LoadProgress
 from miner.errors import InputError
 from miner.formats.context import Context
 from miner.formats.lines import Lines
-from miner.formats.parser import LONGEST_LINE, Form, Parsed
+from miner.formats.parser import LONGEST_LINE, Parsed, Parser
 from miner.kernels.cells import count_lines
 
 
@@ -44,17 +44,17 @@ class Cursor:
         twin.digest = self.digest.copy()
         return twin
 
-    def deliver(self, form: Form, chunk: bytes, *, last: bool = False) -> Iterator[Delivery]:
+    def deliver(self, parser: Parser, chunk: bytes, *, last: bool = False) -> Iterator[Delivery]:
         """Delivers the next bytes. At a bad row, delivers what precedes it and then raises."""
         data, skip = self.held + chunk, self.context.inputs.skip_bad_rows
-        delivery, bad_rows = self.read(form, data, last=last, skip_bad_rows=skip)
+        delivery, bad_rows = self.read(parser, data, last=last, skip_bad_rows=skip)
         if delivery:
             yield delivery
         if bad_rows and not skip:
             raise refusal(self.source, bad_rows[0])
 
     def read(
-        self, form: Form, data: bytes, *, last: bool, skip_bad_rows: bool
+        self, parser: Parser, data: bytes, *, last: bool, skip_bad_rows: bool
     ) -> tuple[Delivery | None, list[BadRow]]:
         """Takes the bytes from `offset` on, as far as they are whole rows, and holds the rest."""
         if data[:1] in (b"\r", b"\n"):
@@ -63,26 +63,33 @@ class Cursor:
         text = before + data
         self._check_lines(text)
         end = len(text) if last else line_start(text, len(text) - text.endswith(b"\r"))
-        body = min(max(form.start - self.offset + len(before), 0), end)
-        parsed = self._parse(form, text, body, end, last)
+        body = min(max(parser.start - self.offset + len(before), 0), end)
+        parsed = self._parse(parser, text, body, end, last)
         bad_rows = self._describe(text, [(body + at, cause) for at, cause in parsed.bad])
         if bad_rows and not skip_bad_rows:
-            parsed, last = self._parse(form, text, body, body + parsed.bad[0][0], True), False
+            parsed, last = self._parse(parser, text, body, body + parsed.bad[0][0], True), False
         used = max(body + parsed.used - len(before), 0)
         self.held = data[used:]
         if len(self.held) > LONGEST_LINE and not bad_rows:
             raise self._too_long(text, len(before) + used)
         if not used and not last:
             return None, bad_rows
-        amends = self.amends if before and self._corrects(form, before[body:], parsed) else None
+        amends = self.amends if before and self._corrects(parser, before[body:], parsed) else None
         self._advance(data[:used], before)
         self.baskets += len(parsed.batch) - (amends is not None)
         skipped = bad_rows if skip_bad_rows else []
         rows, dropped = parsed.rows - (amends is not None), parsed.dropped + by_cause(skipped)
-        mark = Mark(
-            self.load, self.source, self._position(form), last, form.shape, rows, dropped, skipped
+        advance = LoadProgress(
+            self.load,
+            self.source,
+            self._position(parser),
+            last,
+            parser.shape,
+            rows,
+            dropped,
+            skipped,
         )
-        return Delivery(parsed.batch, [mark], self.context.replace, amends), bad_rows
+        return Delivery(parsed.batch, [advance], self.context.replace, amends), bad_rows
 
     def _advance(self, used: bytes, before: bytes) -> None:
         if used:
@@ -91,18 +98,18 @@ class Cursor:
             start = line_start(used, len(used))
             self.open_line, self.amends = used[start:] if start else before + used, self.load
 
-    def _position(self, form: Form) -> dict[str, Any]:
+    def _position(self, parser: Parser) -> dict[str, Any]:
         return self.extra | {
             "bytes": self.offset,
             "digest": self.digest.hexdigest(),
             "lines": self.lines,
             "baskets": self.baskets,
-            "form": form.state(),
+            "form": parser.state(),
         }
 
-    def _parse(self, form: Form, text: bytes, start: int, stop: int, last: bool) -> Parsed:
+    def _parse(self, parser: Parser, text: bytes, start: int, stop: int, last: bool) -> Parsed:
         try:
-            return form.parse(text[start:stop], last)
+            return parser.parse(text[start:stop], last)
         except UnicodeDecodeError:
             valid = len(text.decode(errors="replace").partition("\ufffd")[0].encode())
             raise InputError(
@@ -110,12 +117,12 @@ class Cursor:
                 "file's encoding with --encoding, such as cp1252"
             ) from None
 
-    def _corrects(self, form: Form, open_line: bytes, parsed: Parsed) -> bool:
+    def _corrects(self, parser: Parser, open_line: bytes, parsed: Parsed) -> bool:
         """Whether the first basket is the full form of one that was delivered cut short."""
-        if not len(form.parse(open_line).batch):
+        if not len(parser.parse(open_line).batch):
             return False
         if (
-            isinstance(form, Lines)
+            isinstance(parser, Lines)
             and len(parsed.batch)
             and not (parsed.bad and not parsed.bad[0][0])
         ):

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from miner.errors import InputError
 from miner.formats.lines import MARKS, Lines, find_separator
-from miner.formats.parser import Form
+from miner.formats.parser import Parser
 from miner.formats.table import shapes
 from miner.formats.table.shapes import Header
 
@@ -33,8 +33,8 @@ _TITLE = re.compile(
 
 def recognise(
     head: bytes, name: str, context: Context, saved: dict[str, Any] | None = None
-) -> Form:
-    """`saved` is the state of the form that read the same source up to where it goes on."""
+) -> Parser:
+    """`saved` is the state of the parser that read the same source up to where it goes on."""
     inputs, saved = context.inputs, saved or {}
     _check_text(head, name)
     start = len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)

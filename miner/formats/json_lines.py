@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from miner.formats import even_json
 from miner.formats.parser import DEEPEST_JSON, Parsed
-from miner.formats.table.roles import Rows
+from miner.formats.table.roles import TableRows
 from miner.formats.table.table import Table
 
 _TOO_DEEP = f"JSON nested over {DEEPEST_JSON} levels deep, which is the limit"
@@ -39,7 +39,7 @@ class JsonLines:
         if even is None:
             return self._parse_each_line(data)
         columns = {name: even[name].combine_chunks() for name in self._read(even.column_names)}
-        parsed = self.table.parse(Rows(columns, len(even)))
+        parsed = self.table.parse(TableRows(columns, len(even)))
         lengths = (len(line) + 1 for line in data.split(b"\n")) if parsed.bad else ()
         starts = [0, *accumulate(lengths)]
         return parsed._replace(bad=[(starts[row], why) for row, why in parsed.bad], used=len(data))
@@ -65,7 +65,7 @@ class JsonLines:
         bad += [(starts[row], cause) for row, cause in parsed.bad]
         return parsed._replace(bad=sorted(bad), rows=rows, used=len(data))
 
-    def _rows(self, records: list[Record]) -> Rows:
+    def _rows(self, records: list[Record]) -> TableRows:
         """Keys that differ only in letter case are one column."""
         spellings: dict[str, list[str]] = {}
         for key in dict.fromkeys(
@@ -78,7 +78,7 @@ class JsonLines:
             for other in spellings[name.casefold()][1:]:
                 values = [r.get(other, value) for r, value in zip(records, values, strict=True)]
             columns[name] = _column(values)
-        return Rows(columns, len(records))
+        return TableRows(columns, len(records))
 
 
 def _record(line: str) -> Record:

@@ -28,7 +28,7 @@ class Parsed(NamedTuple):
     used: int
 
 
-class Form(Protocol):
+class Parser(Protocol):
     """How one source's lines become baskets."""
 
     #: How many bytes of byte order mark, title and header stand before the first row.

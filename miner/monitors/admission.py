@@ -65,8 +65,8 @@ class BlockMonitor(Monitor):
         return zip(stops, self.mine_each(spans), strict=True)
 
     def mined_windows(self, ends: list[int]) -> Iterator[eclat.Mined]:
-        lane, threshold = self.lane, self.settings.threshold
-        return self.mine_each([(int(lane.before(t)), t, threshold(lane.size(t))) for t in ends])
+        window, threshold = self.window, self.settings.threshold
+        return self.mine_each([(int(window.before(t)), t, threshold(window.size(t))) for t in ends])
 
     def mine_window(self, t: int) -> eclat.Mined:
         return next(self.mined_windows([t]))
@@ -77,7 +77,7 @@ class BlockMonitor(Monitor):
         longest = max((end - after for after, end, _ in spans), default=0)
         ahead = min(len(spans) - 1, _MOST_AHEAD // longest) if longest > _SHORTEST_AHEAD else 0
         tasks = (
-            partial(eclat.mine, self.lane.read(after, end), least, *limits)
+            partial(eclat.mine, self.window.read(after, end), least, *limits)
             for after, end, least in spans
         )
         return parallel.in_order(tasks, ahead)
@@ -127,7 +127,7 @@ class BlockMonitor(Monitor):
         arrived = counts[:, -1].copy()
         records.seen[:] = end
         if self.keeps_window:
-            befores = self.lane.before(cuts)
+            befores = self.window.before(cuts)
             counts += records.in_window[:, None]
             counts -= self._tally(records, records.since, befores, news=False)
             records.in_window[:] = counts[:, -1]
@@ -136,7 +136,7 @@ class BlockMonitor(Monitor):
 
     def _tally(self, records: Records, since: Array, cuts: Array, *, news: bool) -> Array:
         totals, end = np.zeros((len(records), len(cuts)), np.int64), int(cuts[-1])
-        for after, baskets in self.lane.pieces(int(since.min(initial=end)), end):
+        for after, baskets in self.window.pieces(int(since.min(initial=end)), end):
             for tile in bitmaps.tiles(records.itemsets, baskets, after):
                 bitmaps.add_counts(totals, tile, since, cuts)
                 if news:
@@ -148,7 +148,7 @@ class BlockMonitor(Monitor):
         records, blocks = self.records, self.blocks
         if self.t % blocks.length:
             return
-        before = int(self.lane.before(self.t))
+        before = int(self.window.before(self.t))
         records.credit += records.in_block - blocks.allowance
         records.in_block[:] = 0
         if self.settings.window is not None:
@@ -161,7 +161,7 @@ class BlockMonitor(Monitor):
             self.records = records.take(alive)
 
     def _has_claim(self) -> Array:
-        return (self.records.credit > 0) | (self.records.capped_at > self.lane.before(self.t))
+        return (self.records.credit > 0) | (self.records.capped_at > self.window.before(self.t))
 
     def in_reach(self, before: int) -> Array:
         """Which records have an occurrence after `before`."""
@@ -172,16 +172,16 @@ class BlockMonitor(Monitor):
         return self.blocks.allowance * self.blocks.touched(before, since)
 
     def thresholds(self, t: Array) -> Array:
-        sizes = self.lane.size(t)
+        sizes = self.window.size(t)
         if sizes[0] == sizes[-1] and (sizes == sizes[0]).all():
             return np.full(len(t), self.settings.threshold(sizes[0]))
         return np.array([self.settings.threshold(n) for n in sizes.tolist()])
 
     def vouches(self, t: Any, threshold: Any) -> Any:
         """Whether no pattern without a record can be frequent at `t`, the budget aside."""
-        return (self.missed(self.lane.before(t), t) < threshold) & self.blocks.worthwhile
+        return (self.missed(self.window.before(t), t) < threshold) & self.blocks.worthwhile
 
     def cut_size(self, t: int) -> int | None:
         """Larger patterns may lack a record, for the budget's sake, in the window at `t`."""
         cut = self.state["cut"]
-        return cut[0] if cut and cut[1] > self.lane.before(t) else None
+        return cut[0] if cut and cut[1] > self.window.before(t) else None

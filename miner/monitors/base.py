@@ -11,11 +11,11 @@ import numpy as np
 from miner.core.periods import Duration
 from miner.core.sets import Array
 from miner.core.vocabulary import Vocabulary
-from miner.monitors.windows.base import CountLane, Lane
-from miner.monitors.windows.time import TimeLane
+from miner.monitors.windows.base import CountWindow, Window
+from miner.monitors.windows.time import TimeWindow
 from miner.options.monitor import Settings
 from miner.store import schema
-from miner.store.baskets import Kept, Need
+from miner.store.baskets import KeptBaskets, Retention
 
 
 class Outcome(NamedTuple):
@@ -42,16 +42,16 @@ class Monitor(ABC):
         number: int,
         name: str,
         settings: Settings,
-        kept: Kept,
+        kept: KeptBaskets,
         vocabulary: Vocabulary,
         saved: dict[str, Any],
     ) -> None:
         self.id, self.name, self.settings = number, name, settings
         self.db, self.vocabulary = kept.db, vocabulary
-        kind = TimeLane if isinstance(settings.window, Duration) else CountLane
-        self.lane: Lane = kind(settings, kept, saved.get("lane", {}))
+        kind = TimeWindow if isinstance(settings.window, Duration) else CountWindow
+        self.window: Window = kind(settings, kept, saved.get("lane", {}))
         #: The newest position that was taken in.
-        self.t = self.lane.end
+        self.t = self.window.end
         #: Late or corrected baskets that the monitor could not take in.
         self.unapplied: int = saved.get("unapplied", 0)
         #: Whatever the method must remember besides its tables, in the types of JSON.
@@ -67,15 +67,15 @@ class Monitor(ABC):
 
     @abstractmethod
     def advance(self, end: int) -> None:
-        """Takes in the lane's positions `(self.t, end]`, and moves `self.t` there."""
+        """Takes in the window's positions `(self.t, end]`, and moves `self.t` there."""
 
     @abstractmethod
     def write(self) -> Outcome:
         """Stores the records and inserts the answer at `self.t` into `_answers`."""
 
     @abstractmethod
-    def retention(self) -> Need:
-        """The baskets that it must be able to read once it has reached `self.lane.end`."""
+    def retention(self) -> Retention:
+        """The baskets that it must be able to read once it has reached `self.window.end`."""
 
     def pinned_items(self) -> Array:
         """The item ids that its records hold, which must keep their names."""
@@ -86,14 +86,14 @@ class Monitor(ABC):
         self.reset()
 
     def catch_up(self) -> None:
-        """Reaches the lane's end, with the snapshots that are due on the way."""
+        """Reaches the window's end, with the snapshots that are due on the way."""
         self.take_snapshots()
-        self.advance(self.lane.end)
+        self.advance(self.window.end)
         self._store_answer()
 
     def take_snapshots(self) -> None:
         """Stops at each and copies the answer. A method may know a faster way."""
-        for t in self.lane.due.tolist():
+        for t in self.window.due.tolist():
             self.advance(t)
             self._store_answer()
             snapshot, itemset = self.db.rows("store/next_snapshot_ids", monitor=self.id)[0]
@@ -103,9 +103,9 @@ class Monitor(ABC):
 
     def _store_answer(self) -> None:
         self.db.run("store/clear_answer", monitor=self.id)
-        outcome, lane = self.write(), self.lane
-        n = int(lane.size(self.t))
-        saved = {"lane": lane.state(), "unapplied": self.unapplied, "method": self.state}
+        outcome, window = self.write(), self.window
+        n = int(window.size(self.t))
+        saved = {"lane": window.state(), "unapplied": self.unapplied, "method": self.state}
         self.db.run(
             schema.monitors.update().where(schema.monitors.c.id == self.id),
             **outcome._asdict(),
@@ -113,8 +113,8 @@ class Monitor(ABC):
             t=self.t,
             n=n,
             threshold=self.settings.threshold(n),
-            period=lane.period(self.t),
+            period=window.period(self.t),
             exact=self.exact,
-            partial=lane.partial,
+            partial=window.partial,
             unapplied=self.unapplied,
         )

@@ -24,10 +24,10 @@ class Bounded(BlockMonitor):
             self.restart(end)
 
     def can_vouch(self) -> bool:
-        return bool(self.vouches(self.t, self.settings.threshold(self.lane.size(self.t))))
+        return bool(self.vouches(self.t, self.settings.threshold(self.window.size(self.t))))
 
     def answer_from_records(self, query: str, **parameters: Any) -> Outcome:
-        cut, n = self.cut_size(self.t), int(self.lane.size(self.t))
+        cut, n = self.cut_size(self.t), int(self.window.size(self.t))
         parameters |= {
             "threshold": self.settings.threshold(n),
             "largest": NEVER if cut is None else cut,
@@ -39,6 +39,6 @@ class Bounded(BlockMonitor):
 
     def answer_by_mining(self, mined: Mined) -> Outcome:
         names = arrow.name_lists(mined.itemsets, self.vocabulary.names)
-        incoming, n = arrow.table(items=names, count=mined.counts), int(self.lane.size(self.t))
+        incoming, n = arrow.table(items=names, count=mined.counts), int(self.window.size(self.t))
         self.db.run("store/answer_counted", monitor=self.id, n=n, incoming=incoming)
         return Outcome(FROM_WINDOW, mined.complete_to_size)

@@ -25,7 +25,7 @@ from miner.kernels.hulls import Hulls
 from miner.monitors import tables
 from miner.monitors.base import Monitor, Outcome
 from miner.store import schema
-from miner.store.baskets import Need
+from miner.store.baskets import Retention
 
 _LEAST_BUDGET = 100_000  # of candidates, which are mined at down to half the support
 _PATIENCE = 100_000  # baskets, besides eight shortest windows
@@ -47,13 +47,13 @@ class MaxFrequency(Monitor):
     def _back(self, t: int, baskets: int) -> int:
         return max(t - baskets, self.state["start"])
 
-    def retention(self) -> Need:
-        end = self.lane.end
+    def retention(self) -> Retention:
+        end = self.window.end
         if self.t == end and not self.settings.watch:
-            return Need(after=self.state["settled"])
+            return Retention(after=self.state["settled"])
         # Until the arriving baskets are in, it is not known whether a cut will hold them back.
         held_back = 0 if self.settings.watch else _PATIENCE + 7 * self._shortest
-        return Need(after=self._back(end, self._shortest + held_back))
+        return Retention(after=self._back(end, self._shortest + held_back))
 
     def pinned_items(self) -> Array:
         return self._itemsets.flat
@@ -121,7 +121,7 @@ class MaxFrequency(Monitor):
         Returns the size up to which they fitted the budget, unless all did. Single items are never
         given up: they tell when a cut is over.
         """
-        settings, baskets = self.settings, self.lane.read(after, end)
+        settings, baskets = self.settings, self.window.read(after, end)
         least = ceil(settings.min_support * length)
         found, _, complete = eclat.mine(baskets, least, settings.max_size, self._budget)
         if complete == 0:
@@ -136,7 +136,7 @@ class MaxFrequency(Monitor):
         return complete
 
     def _extend(self, after: int, end: int) -> None:
-        for start, baskets in self.lane.pieces(after, end):
+        for start, baskets in self.window.pieces(after, end):
             for tile in bitmaps.tiles(self._itemsets, baskets, start):
                 self._hulls = hulls.extend(self._hulls, tile, self._absent)
 
@@ -159,7 +159,7 @@ class MaxFrequency(Monitor):
     def _write_borders(self, horizon: int) -> None:
         assert self._at_settled is not None
         counts, sizes, p, before = self._hulls
-        recent = bitmaps.count(self._itemsets, self.lane.read(horizon, self.t))
+        recent = bitmaps.count(self._itemsets, self.window.read(horizon, self.t))
         ids = np.arange(len(counts))
         targets = arrow.table(
             id=ids,
@@ -173,8 +173,10 @@ class MaxFrequency(Monitor):
         tables.replace(self, schema.targets, targets)
         corners = arrow.table(target=np.repeat(ids, sizes), p=p, before=before)
         tables.replace(self, schema.borders, corners)
-        bar = Fraction(0) if self.settings.watch else self.settings.min_support
-        self.db.run("maxfreq/prune_borders", monitor=self.id, horizon=horizon, **tables.bar(bar))
+        support = Fraction(0) if self.settings.watch else self.settings.min_support
+        self.db.run(
+            "maxfreq/prune_borders", monitor=self.id, horizon=horizon, **tables.as_ratio(support)
+        )
 
     def _write_answer(self, horizon: int, cut: int | None) -> int | None:
         """Returns the size up to which the answer is whole, unless it is to every size."""
@@ -185,7 +187,7 @@ class MaxFrequency(Monitor):
             t=self.t,
             horizon=horizon,
             first=self.state["start"] + 1,
-            **tables.bar(settings.min_support),
+            **tables.as_ratio(settings.min_support),
         )
         sizes = arrow.to_numpy(db.arrow("maxfreq/answer_sizes", monitor=self.id)["size"])
         if cut and cut not in sizes:

@@ -58,14 +58,14 @@ class SnapshotLog:
         if not self._t:
             return
         monitor = self._monitor
-        db, lane, t = monitor.db, monitor.lane, np.concatenate(self._t)
+        db, window, t = monitor.db, monitor.window, np.concatenate(self._t)
         snapshot, itemset = db.rows("store/next_snapshot_ids", monitor=monitor.id)[0]
         ids, complete = snapshot + np.arange(len(t)), np.array(self._complete)
-        periods = [lane.period(one) for one in t.tolist()] if monitor.settings.period else None
+        periods = [window.period(one) for one in t.tolist()] if monitor.settings.period else None
         taken = arrow.table(
             id=ids,
             t=t,
-            n=lane.size(t),
+            n=window.size(t),
             complete_to_size=arrow.array(complete, complete >= 0),
             **({"period": arrow.strings([str(p) for p in periods])} if periods else {}),
         )

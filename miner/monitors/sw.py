@@ -15,7 +15,7 @@ from miner.monitors.base import Outcome
 from miner.monitors.blocks import Blocks
 from miner.monitors.bounded import Bounded
 from miner.store import schema
-from miner.store.baskets import Need
+from miner.store.baskets import Retention
 
 _STORED = ("since", "in_window", "in_block", "credit", "capped_at")
 
@@ -30,16 +30,15 @@ class SlidingWindow(Bounded):
     def load(self) -> None:
         self.records = tables.read_records(self, schema.sw_records, {n: n for n in _STORED})
 
-    def retention(self) -> Need:
-        window = self.lane.need_windows(1)
-        return window | Need(after=self.blocks.start(self.lane.end))
+    def retention(self) -> Retention:
+        return self.window.retain_windows(1) | Retention(after=self.blocks.start(self.window.end))
 
     def write(self) -> Outcome:
         records = self.records
         incoming = arrow.table(
             id=records.id,
             item_ids=records.itemsets,
-            missed=self.missed(self.lane.before(self.t), records.since),
+            missed=self.missed(self.window.before(self.t), records.since),
             **{name: getattr(records, name) for name in _STORED},
         )
         self.db.run("sw/merge_records", monitor=self.id, incoming=incoming)

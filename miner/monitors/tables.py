@@ -33,6 +33,6 @@ def names(records: Records, vocabulary: Vocabulary) -> pa.Table:
     return arrow.table(id=records.id, items=arrow.name_lists(records.itemsets, vocabulary.names))
 
 
-def bar(share: Fraction, name: str = "bar") -> dict[str, int]:
+def as_ratio(share: Fraction, name: str = "support") -> dict[str, int]:
     """A share as two parameters of a query, to be compared without rounding."""
     return {f"{name}_above": share.numerator, f"{name}_below": share.denominator}

@@ -111,7 +111,7 @@ class Settings:
     def _check_threshold(self) -> None:
         exact_fcp = self.method == "fcp" and not self.approximate
         if not (self.min_support or self.watch or (exact_fcp and self.min_count > 1)):
-            unless = ", unless --min-count sets the bar" if exact_fcp else ""
+            unless = ", unless --min-count sets the threshold" if exact_fcp else ""
             raise UsageError(f"--min-support must be above 0{unless}")
         if self.watch and self.max_size:
             raise UsageError("--max-size does not apply with --watch; leave it out")

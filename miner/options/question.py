@@ -137,7 +137,7 @@ class Question:
     def condensed(self) -> bool:
         return self.closed or self.maximal
 
-    def bar(self, own: Settings) -> Settings:
+    def criteria(self, own: Settings) -> Settings:
         """A monitor's settings, with what the question sets in their place."""
         if self.by:
             own = replace(own, min_count=max(own.min_count, LEAST_IN_GROUP))

@@ -48,8 +48,8 @@ def changes(scope: Scope, *, each_way: bool = False) -> Rows:
         return Rows(pa.Table.from_batches([], columns), [note + (hint or ".")])
     family, complete, said = _family(scope, sides)
     counted = drift.folded(family, sides.baskets.sets, sides.n_before)
-    frequent = counted.now >= scope.bar.threshold(sides.n_now)
-    frequent |= counted.before >= scope.bar.threshold(sides.n_before)
+    frequent = counted.now >= scope.criteria.threshold(sides.n_now)
+    frequent |= counted.before >= scope.criteria.threshold(sides.n_before)
     q = drift.q_values(counted, sides.n_before, sides.n_now, frequent)
     found = np.flatnonzero(q <= drift.FALSE_DISCOVERY_RATE)
     rose = counted.now[found] * sides.n_before > counted.before[found] * sides.n_now
@@ -61,7 +61,7 @@ def changes(scope: Scope, *, each_way: bool = False) -> Rows:
         f"{notes.extent(scope, before)} ({notes.number(sides.n_before, 'basket')}).",
         f"{notes.shown(len(table), len(found), 'change')} among {len(q):,} itemsets tested, at a "
         f"false discovery rate of {drift.FALSE_DISCOVERY_RATE:.0%}; each is in at least "
-        f"{notes.percent(scope.bar.min_support)} of one side's baskets.",
+        f"{notes.percent(scope.criteria.min_support)} of one side's baskets.",
         *said,
         *notes.caveats(scope, stored=False),
         *find.unknown(scope, scope.question.with_),
@@ -100,19 +100,19 @@ def _read(scope: Scope, before: Span, now: Span) -> _Sides:
 
 def _family(scope: Scope, sides: _Sides) -> tuple[Sets, bool, list[str]]:
     """The itemsets that could be frequent on a side, whether those are all, and notes if not."""
-    bar, question, baskets = scope.bar, scope.question, sides.baskets
-    bars = bar.threshold(sides.n_now), bar.threshold(sides.n_before)
-    # A baseline of a few baskets has a bar of one, and must not lower the window's that far.
-    threshold = max(min(bars), bars[0] // 4, _LEAST_TESTED)
+    criteria, question, baskets = scope.criteria, scope.question, sides.baskets
+    thresholds = criteria.threshold(sides.n_now), criteria.threshold(sides.n_before)
+    # A baseline of a few baskets has a threshold of one, and must not lower the window's that far.
+    threshold = max(min(thresholds), thresholds[0] // 4, _LEAST_TESTED)
     around, ids = baskets.around(question.with_), baskets.ids(question.with_)
     while True:
-        others, _, complete = mining.beside(around, len(ids), threshold, bar)
-        if complete is None or threshold >= max(bars):
+        others, _, complete = mining.beside(around, len(ids), threshold, criteria)
+        if complete is None or threshold >= max(thresholds):
             break
-        threshold = min(2 * threshold, max(bars))
+        threshold = min(2 * threshold, max(thresholds))
     itemsets = mining.joined(others, ids)
-    said = [] if complete is None else [notes.cut_at_size(complete, bar.max_itemsets)]
-    if threshold > min(bars):
+    said = [] if complete is None else [notes.cut_at_size(complete, criteria.max_itemsets)]
+    if threshold > min(thresholds):
         said.append(f"Itemsets in under {threshold:,} baskets of the two sides were not tested.")
     return itemsets.take(itemsets.sizes >= question.min_size), complete is None, said
 

@@ -48,7 +48,7 @@ def find(scope: Scope, *, mine: Miner = mining.mine, afresh: bool = False) -> Fo
     if lacks := stored.lacks(scope, found.answers[0]):
         return _mined(scope, mine, lacks)
     answer = stored.narrowed(scope, found.answers[0])
-    might_fit = question.with_ or question.max_itemsets or scope.bar != scope.settings
+    might_fit = question.with_ or question.max_itemsets or scope.criteria != scope.settings
     if not answer.complete and might_fit and scope.span:
         return _mined(scope, mine)
     return replace(found, answers=[answer])
@@ -56,7 +56,7 @@ def find(scope: Scope, *, mine: Miner = mining.mine, afresh: bool = False) -> Fo
 
 def _mined(scope: Scope, mine: Miner, what: str = "that") -> Found:
     groups = dict(scope.groups(scope.kept_span(what)))
-    answers = [mine(baskets, scope.question, scope.bar) for baskets in groups.values()]
+    answers = [mine(baskets, scope.question, scope.criteria) for baskets in groups.values()]
     return Found(scope, answers, list(groups), list(groups.values()))
 
 
@@ -68,16 +68,18 @@ def to_rows(found: Found, pick: Picker, noun: str) -> Rows:
     table, total = pa.concat_tables(t for t, _ in picked), sum(count for _, count in picked)
     if question.by is not None:
         table = _with_groups(table, found, [len(t) for t, _ in picked])
-    said = [f"{notes.window(scope)}: {notes.shown(len(table), total, noun).lower()} {_bar(found)}."]
+    said = [
+        f"{notes.window(scope)}: {notes.shown(len(table), total, noun).lower()} {_reaching(found)}."
+    ]
     said += [*found.notes, *notes.caveats(scope, stored=found.baskets is None)]
-    said += [*notes.estimated(answers), *notes.cut(answers, scope.bar.max_itemsets)]
+    said += [*notes.estimated(answers), *notes.cut(answers, scope.criteria.max_itemsets)]
     if question.by is not None and question.min_count is None:
         said.append(
-            f"With --by an itemset needs {scope.bar.min_count} baskets, or a small group would "
-            "make everything frequent; --min-count changes that."
+            f"With --by an itemset needs {scope.criteria.min_count} baskets, or a small group "
+            "would make everything frequent; --min-count changes that."
         )
     if len(answers) == 1:
-        said += notes.idle_min_count(question, scope.bar, answers[0].threshold)
+        said += notes.idle_min_count(question, scope.criteria, answers[0].threshold)
     if not total:
         said += _why_empty(found, question)
     return Rows(table, said, scope.labels(table), all(answer.complete for answer in answers))
@@ -92,19 +94,19 @@ def _with_groups(table: pa.Table, found: Found, lengths: list[int]) -> pa.Table:
     return table.append_column("n", arrow.array(sizes[rows]))
 
 
-def _bar(found: Found) -> str:
-    scope, bar = found.scope, found.scope.bar
+def _reaching(found: Found) -> str:
+    scope, criteria = found.scope, found.scope.criteria
     if scope.question.by is not None:
         n = sum(answer.n for answer in found.answers)
         return (
-            f"in at least {notes.percent(bar.min_support)} of their group's baskets; "
+            f"in at least {notes.percent(criteria.min_support)} of their group's baskets; "
             f"{notes.number(n, 'basket')} in {notes.number(len(found.groups), 'group')} by "
             f"{scope.question.by}"
         )
     answer = found.answers[0]
     if scope.windowless:
         watched = ", or watched" if scope.settings.watch else ""
-        return f"with a max-frequency of at least {notes.percent(bar.min_support)}{watched}"
+        return f"with a max-frequency of at least {notes.percent(criteria.min_support)}{watched}"
     return notes.reaching(answer.threshold, answer.n)
 
 
@@ -121,7 +123,7 @@ def _why_empty(found: Found, question: Question) -> list[str]:
         column = next(iter(question.for_))
         common = [row.value for row in scope.db.rows("queries/common_values", column=column)]
         return [f"No basket has that; the commonest values of {column} are {', '.join(common)}."]
-    return [*notes.way_to_rows(groups, question, scope.bar), *unknown(scope, question.with_)]
+    return [*notes.way_to_rows(groups, question, scope.criteria), *unknown(scope, question.with_)]
 
 
 def unknown(scope: Scope, names: Sequence[str]) -> list[str]:

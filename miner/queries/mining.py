@@ -42,23 +42,23 @@ class Baskets:
         return answer
 
 
-def mine(baskets: Baskets, question: Question, bar: Settings) -> Answer:
+def mine(baskets: Baskets, question: Question, criteria: Settings) -> Answer:
     """The frequent itemsets that hold the items of `--with`.
 
     If they pass the budget and only the closed or maximal ones are wanted, just those.
     """
-    threshold, around = bar.threshold(len(baskets)), baskets.around(question.with_)
+    threshold, around = criteria.threshold(len(baskets)), baskets.around(question.with_)
     if question.condensed:
-        bar = replace(bar, max_size=None)
-    others, counts, complete = beside(around, len(question.with_), threshold, bar)
+        criteria = replace(criteria, max_size=None)
+    others, counts, complete = beside(around, len(question.with_), threshold, criteria)
     if question.condensed and complete is not None:
-        return _condensed(baskets, question, threshold, bar.max_itemsets)
+        return _condensed(baskets, question, threshold, criteria.max_itemsets)
     itemsets = joined(others, baskets.ids(question.with_))
     return replace(baskets.answer(itemsets, counts, threshold), complete_to_size=complete)
 
 
 def beside(
-    around: Sets, held: int, threshold: int, bar: Settings
+    around: Sets, held: int, threshold: int, criteria: Settings
 ) -> tuple[Sets, Array, int | None]:
     """What is frequent beside `held` items that were taken out of these baskets.
 
@@ -67,11 +67,11 @@ def beside(
     """
     from miner.kernels import partitioned
 
-    room = None if bar.max_size is None else bar.max_size - held
+    room = None if criteria.max_size is None else criteria.max_size - held
     if len(around) < threshold or (room or 0) < 0:
         return Sets.of(), np.empty(0, np.int64), None
     searched = Sets.of() if room == 0 else around
-    itemsets, counts, complete = partitioned.mine(searched, threshold, room, bar.max_itemsets)
+    itemsets, counts, complete = partitioned.mine(searched, threshold, room, criteria.max_itemsets)
     if held:
         itemsets, counts = Sets.concat([Sets.of([[]]), itemsets]), np.append(len(around), counts)
     return itemsets, counts, None if complete is None else complete + held

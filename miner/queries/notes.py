@@ -118,16 +118,16 @@ def _cut(where: str, budget: int) -> str:
     )
 
 
-def idle_min_count(question: Question, bar: Settings, threshold: int) -> list[str]:
+def idle_min_count(question: Question, criteria: Settings, threshold: int) -> list[str]:
     if question.min_count and question.min_count < threshold and question.min_support is None:
         return [
-            f"A support of {percent(bar.min_support)} asks for more than --min-count; add "
+            f"A support of {percent(criteria.min_support)} asks for more than --min-count; add "
             "--min-support 0 to go by the count alone."
         ]
     return []
 
 
-def way_to_rows(groups: Iterable[Baskets], question: Question, bar: Settings) -> list[str]:
+def way_to_rows(groups: Iterable[Baskets], question: Question, criteria: Settings) -> list[str]:
     """For an empty answer, the highest support that would give rows."""
     counted = [(mining.highest_count(group, question), len(group)) for group in groups]
     if any(count is None for count, _ in counted):
@@ -138,10 +138,10 @@ def way_to_rows(groups: Iterable[Baskets], question: Question, bar: Settings) ->
         if question.min_size > max(len(question.with_), 1):
             needs.append(f"has {question.min_size} items or more")
         return [f"No support would give rows: no basket {' and '.join(needs)}."] if needs else []
-    count, n = max(found, key=lambda pair: (min(pair[0], bar.min_count), pair[0] / pair[1]))
-    if count >= bar.threshold(n):
+    count, n = max(found, key=lambda pair: (min(pair[0], criteria.min_count), pair[0] / pair[1]))
+    if count >= criteria.threshold(n):
         return [FILTERED]
-    also = f" --min-count {count}" if count < bar.min_count else ""
+    also = f" --min-count {count}" if count < criteria.min_count else ""
     return [
         f"The highest support that gives rows is --min-support {_support(count, n)}{also} "
         f"({count:,} of {number(n, 'basket')})."

@@ -48,23 +48,25 @@ def rules(db: Database, question: Question) -> Rows:
         note = (
             f"Mined inside the baskets that hold {' and '.join(items)}, and sorted by {sort}."
             if found.baskets is not None
-            else "Without the baskets (see --keep) there are no rules below the monitor's bar."
+            else "Without the baskets (see --keep) there are no rules below the threshold."
         )
         found = replace(found, notes=[*found.notes, note])
     return find.to_rows(found, _pick, "rule")
 
 
-def _mine(baskets: Baskets, question: Question, bar: Settings) -> Answer:
+def _mine(baskets: Baskets, question: Question, criteria: Settings) -> Answer:
     """The frequent itemsets that hold the items of `--with`, and every subset of those."""
     ids, around = baskets.ids(question.with_), baskets.around(question.with_)
-    threshold = bar.threshold(len(baskets))
+    threshold = criteria.threshold(len(baskets))
     if ids and question.min_support is None:
         least = LEAST_IN_GROUP if question.by else min(LEAST_IN_GROUP, len(around) // 2 + 1)
-        own = values.threshold(bar.min_support, question.min_count or least, len(around))
+        own = values.threshold(criteria.min_support, question.min_count or least, len(around))
         threshold = min(threshold, own)
-    largest = None if question.condensed else bar.max_size
-    bar = replace(bar, max_itemsets=max(bar.max_itemsets >> len(ids), 1), max_size=largest)
-    others, counts, complete = mining.beside(around, len(ids), threshold, bar)
+    largest = None if question.condensed else criteria.max_size
+    criteria = replace(
+        criteria, max_itemsets=max(criteria.max_itemsets >> len(ids), 1), max_size=largest
+    )
+    others, counts, complete = mining.beside(around, len(ids), threshold, criteria)
     if question.condensed and complete is not None:
         raise UsageError(
             "the frequent itemsets pass the budget, so there is no telling which rules are closed "

@@ -49,9 +49,9 @@ class Scope:
             by=None if question.by is None else self._attribute(question.by),
         )
         own = self.settings
-        if own.method == "maxfreq" and question.last:  # plain frequency, by the default bar
+        if own.method == "maxfreq" and question.last:  # plain frequency, by the default threshold
             own = Settings()
-        self.bar = self.question.bar(own)
+        self.criteria = self.question.criteria(own)
         self.length = question.last or self.settings.window
         #: Whether these are the baskets of the monitor's stored answer.
         self.own = not (question.at or question.last or question.for_ or self.question.by)

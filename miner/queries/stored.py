@@ -64,9 +64,9 @@ def _answer(scope: Scope, rows: pa.Table, about: Any) -> Answer:
 
 
 def narrowed(scope: Scope, answer: Answer) -> Answer:
-    """The part of a stored answer that passes the question's bar, which is no lower."""
-    bar, sizes, cut = scope.bar, answer.itemsets.sizes, answer.complete_to_size
-    threshold, passes = bar.threshold(answer.n), np.ones(len(answer), bool)
+    """The part of a stored answer that passes the question's threshold, which is no lower."""
+    criteria, sizes, cut = scope.criteria, answer.itemsets.sizes, answer.complete_to_size
+    threshold, passes = criteria.threshold(answer.n), np.ones(len(answer), bool)
     if scope.windowless or not (answer.exact or answer.has_bounds):
         # These supports are not shares of `n`, so no threshold stands for them.
         passes = answer["count"] >= (scope.question.min_count or 0)
@@ -74,7 +74,7 @@ def narrowed(scope: Scope, answer: Answer) -> Answer:
     elif threshold > answer.threshold:
         passes = answer["count_high" if answer.has_bounds else "count"] >= threshold
     # Whether a set is closed or maximal hangs on the larger ones too.
-    largest = np.inf if scope.question.condensed else bar.max_size or np.inf
+    largest = np.inf if scope.question.condensed else criteria.max_size or np.inf
     if cut and (cut >= largest or _ends_below(scope, sizes[passes], cut)):
         cut = None
     passes &= sizes <= largest
@@ -88,11 +88,11 @@ def _ends_below(scope: Scope, sizes: Array, size: int) -> bool:
 
 def lacks(scope: Scope, answer: Answer) -> str | None:
     """What the question asks that a stored answer cannot vouch for, if anything."""
-    question, bar, own = scope.question, scope.bar, scope.settings
-    if scope.windowless and bar.min_support < own.min_support:
+    question, criteria, own = scope.question, scope.criteria, scope.settings
+    if scope.windowless and criteria.min_support < own.min_support:
         return "a lower --min-support"
-    if bar.threshold(answer.n) < answer.threshold:
-        return f"going below the monitor's bar of {answer.threshold:,} baskets"
+    if criteria.threshold(answer.n) < answer.threshold:
+        return f"going below the monitor's threshold of {answer.threshold:,} baskets"
     if scope.windowless and question.sort in ("lift", "leverage"):
         return f"--sort {question.sort}"
     capped = own.max_size and not _ends_below(scope, answer.itemsets.sizes, own.max_size)
@@ -100,6 +100,6 @@ def lacks(scope: Scope, answer: Answer) -> str | None:
         doubtful = capped or scope.windowless or not answer.exact
         if doubtful or not narrowed(scope, answer).complete:
             return "--maximal" if question.maximal else "--closed"
-    elif capped and max(bar.max_size or 0, question.min_size) > (own.max_size or 0):
+    elif capped and max(criteria.max_size or 0, question.min_size) > (own.max_size or 0):
         return f"going past the monitor's --max-size {own.max_size}"
     return None

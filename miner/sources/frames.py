@@ -9,22 +9,22 @@ from typing import Any
 
 import pyarrow as pa
 
-from miner.core.batch import Delivery, Mark
+from miner.core.batch import Delivery, LoadProgress
 from miner.errors import InputError
 from miner.formats import lists
 from miner.formats.context import Context
 from miner.formats.cursor import by_cause
-from miner.formats.table.roles import Rows
+from miner.formats.table.roles import TableRows
 from miner.formats.table.table import Table
 from miner.sources.staging.stage import Member
 
 _CELLS_AT_A_TIME = 2_000_000
 
 
-def parquet(path: Path, mark: Mark, context: Context) -> Member:
+def parquet(path: Path, advance: LoadProgress, context: Context) -> Member:
     import pyarrow.parquet as pq
 
-    table = Table(str(path), context, mark.position.get("form", {}))
+    table = Table(str(path), context, advance.position.get("form", {}))
 
     def batches() -> Iterator[pa.RecordBatch]:
         try:
@@ -36,11 +36,11 @@ def parquet(path: Path, mark: Mark, context: Context) -> Member:
             reason = str(error).partition("\n")[0]
             raise InputError(f"cannot read {path} as Parquet: {reason}") from None
 
-    return _member(table, batches, mark, "Parquet")
+    return _member(table, batches, advance, "Parquet")
 
 
-def frame(source: Any, mark: Mark, context: Context) -> Member:
-    table = Table(f"the {mark.source}", context, {})
+def frame(source: Any, advance: LoadProgress, context: Context) -> Member:
+    table = Table(f"the {advance.source}", context, {})
     if hasattr(source, "iloc"):
         source = source.reset_index() if any(source.index.names) else source
         names = list(map(str, source.columns))
@@ -55,7 +55,7 @@ def frame(source: Any, mark: Mark, context: Context) -> Member:
         rows = rows.select(table.roles.wanted(rows.column_names))
     step = _rows_at_a_time(rows.column_names)
     return _member(
-        table, lambda: (rows[at : at + step] for at in range(0, len(rows), step)), mark, "frame"
+        table, lambda: (rows[at : at + step] for at in range(0, len(rows), step)), advance, "frame"
     )
 
 
@@ -77,24 +77,30 @@ def _rows_at_a_time(columns: list[str]) -> int:
     return max(_CELLS_AT_A_TIME // max(len(columns), 4), 1000)
 
 
-def _member(table: Table, parts: Callable[[], Iterable[Any]], mark: Mark, container: str) -> Member:
-    def marked(rows: int, dropped: Counter[str], bad_rows: list[Any]) -> list[Mark]:
-        position, shape = mark.position | {"form": table.state()}, f"{container}, {table.shape}"
-        return [Mark(mark.load, mark.source, position, True, shape, rows, dropped, bad_rows)]
+def _member(
+    table: Table, parts: Callable[[], Iterable[Any]], advance: LoadProgress, container: str
+) -> Member:
+    def advanced(rows: int, dropped: Counter[str], bad_rows: list[Any]) -> list[LoadProgress]:
+        position, shape = advance.position | {"form": table.state()}, f"{container}, {table.shape}"
+        return [
+            LoadProgress(
+                advance.load, advance.source, position, True, shape, rows, dropped, bad_rows
+            )
+        ]
 
     def read() -> Generator[Delivery]:
         before = 0
         for part in parts():
             columns = dict(zip(part.column_names, map(_whole, part.columns), strict=True))
-            parsed = table.parse(Rows(columns, len(part)))
+            parsed = table.parse(TableRows(columns, len(part)))
             bad_rows = [
                 (before + row + 1, cause, f"{part[row : row + 1].to_pylist()[0]!s:.200}")
                 for row, cause in parsed.bad
             ]
             dropped = parsed.dropped + by_cause(bad_rows)
-            yield Delivery(parsed.batch, marked(len(part), dropped, bad_rows))
+            yield Delivery(parsed.batch, advanced(len(part), dropped, bad_rows))
             before += len(part)
-        yield Delivery(table.parse(Rows({}, 0)).batch, marked(0, Counter(), []))
+        yield Delivery(table.parse(TableRows({}, 0)).batch, advanced(0, Counter(), []))
 
     return Member(table, read, "row")
 

@@ -9,7 +9,7 @@ from contextlib import closing
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
-from miner.core.batch import BATCH_BASKETS, Delivery, Mark
+from miner.core.batch import BATCH_BASKETS, Delivery, LoadProgress
 from miner.errors import InputError, UsageError
 from miner.formats import lists
 from miner.formats.context import Context
@@ -26,7 +26,7 @@ def read(source: Any, context: Context) -> Iterator[Delivery]:
     if hasattr(type(source), "columns") or hasattr(type(source), "schema"):
         from miner.sources.frames import frame
 
-        return _staged(frame(source, Mark(context.new_load(), name), context), context)
+        return _staged(frame(source, LoadProgress(context.new_load(), name), context), context)
     if (
         not hasattr(source, "__iter__")
         or isinstance(source, dict | bytes)
@@ -53,8 +53,8 @@ def _baskets(baskets: Iterator[Any], name: str, context: Context) -> Iterator[De
             parts.append(lists.to_arrow(list(islice(baskets, _PART))))
             last = len(parts[-1]) < _PART
         batch = lists.from_arrow(parts)
-        mark = Mark(load, name, {}, last, "Python baskets", len(batch))
-        yield Delivery(batch.take(batch.baskets.sizes > 0), [mark])
+        advance = LoadProgress(load, name, {}, last, "Python baskets", len(batch))
+        yield Delivery(batch.take(batch.baskets.sizes > 0), [advance])
 
 
 def _staged(member: Member, context: Context) -> Iterator[Delivery]:
@@ -76,9 +76,9 @@ def _records(records: Iterator[Any], name: str, context: Context) -> Member:
     while part := list(islice(records, _AT_A_TIME)):
         lines = (json.dumps(record, default=_plain) + "\n" for record in part)
         chunks.append(("".join(lines).encode(), False))
-    form = JsonLines(Table(f"the {name}", context, {}, ragged=True), 0)
+    parser = JsonLines(Table(f"the {name}", context, {}, ragged=True), 0)
     cursor = Cursor(context.new_load(), name, context)
-    return Member.of_text(form, cursor, lambda _: iter([*chunks, (b"", True)]))
+    return Member.of_text(parser, cursor, lambda _: iter([*chunks, (b"", True)]))
 
 
 def _plain(value: Any) -> Any:

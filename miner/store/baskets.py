@@ -17,17 +17,17 @@ from miner.store.database import Database
 from miner.store.stream import Stream
 
 
-class Need(NamedTuple):
+class Retention(NamedTuple):
     """The baskets to keep: those with `t > after`, and those with `instant >= since`."""
 
     after: int = END_OF_TIME
     since: int = END_OF_TIME
 
-    def __or__(self, other: Need) -> Need:
-        return Need(min(self.after, other.after), min(self.since, other.since))
+    def __or__(self, other: Retention) -> Retention:
+        return Retention(min(self.after, other.after), min(self.since, other.since))
 
 
-class Kept:
+class KeptBaskets:
     """Reads the stream by `t`: the arriving batch from memory, what came before from the store.
 
     A basket that was set aside after it got its `t` reads as empty.
@@ -84,27 +84,27 @@ class Kept:
         zoned = pa.timestamp("us", self.stream.timezone.key)
         return pc.local_timestamp(arrow.array(instants).view(zoned))
 
-    def append(self, batch: Batch, need: Need) -> None:
+    def append(self, batch: Batch, retention: Retention) -> None:
         """Stores those of the newest baskets that are needed; the others are never written."""
         t = np.arange(self.stream.t - len(batch), self.stream.t) + 1
-        needed = t > need.after
+        needed = t > retention.after
         if batch.instants is not None:
-            needed |= batch.instants >= need.since
+            needed |= batch.instants >= retention.since
         self.insert(batch.take(needed), t=t[needed])
         if not needed.all():
             newest = None if batch.instants is None else int(batch.instants[~needed].max())
             self._note_dropped(int(t[~needed][-1]), newest)
 
-    def count_unneeded(self, need: Need) -> int:
-        return self.db.rows("store/unneeded_baskets", **need._asdict())[0][0]
+    def count_unneeded(self, retention: Retention) -> int:
+        return self.db.rows("store/unneeded_baskets", **retention._asdict())[0][0]
 
-    def drop_unneeded(self, need: Need) -> None:
-        _, t, instant = self.db.rows("store/unneeded_baskets", **need._asdict())[0]
+    def drop_unneeded(self, retention: Retention) -> None:
+        _, t, instant = self.db.rows("store/unneeded_baskets", **retention._asdict())[0]
         if t is not None:
             self._note_dropped(t, instant)
-            self.db.run("store/drop_baskets", **need._asdict())
+            self.db.run("store/drop_baskets", **retention._asdict())
         if self.stream.set_aside:
-            self.db.run("store/drop_set_aside", **need._asdict())
+            self.db.run("store/drop_set_aside", **retention._asdict())
 
     def _note_dropped(self, t: int, instant: int | None) -> None:
         stream = self.stream

@@ -11,7 +11,7 @@ from miner.store import schema
 from miner.store.database import Database
 
 if TYPE_CHECKING:
-    from miner.core.batch import Mark
+    from miner.core.batch import LoadProgress
 
 
 def load_all(db: Database) -> list[Load]:
@@ -30,7 +30,7 @@ def save(db: Database, loads: list[Load]) -> None:
         db.run("store/merge_loads", loads=json.dumps(rows, default=str))
 
 
-def save_bad_rows(db: Database, mark: Mark) -> None:
-    if mark.bad_rows:
-        rows = [dict(zip(("line", "cause", "text"), row, strict=True)) for row in mark.bad_rows]
-        db.run("store/insert_bad_rows", load=mark.load, bad_rows=json.dumps(rows))
+def save_bad_rows(db: Database, advance: LoadProgress) -> None:
+    if advance.bad_rows:
+        rows = [dict(zip(("line", "cause", "text"), row, strict=True)) for row in advance.bad_rows]
+        db.run("store/insert_bad_rows", load=advance.load, bad_rows=json.dumps(rows))

@@ -1,4 +1,4 @@
--- One row an itemset whose max-frequency reaches the bar, with its longest maximal window.
+-- One row an itemset whose max-frequency reaches the threshold, with its longest maximal window.
 -- A window starts at a border or just after the horizon. Along a hull the frequencies up to `t`
 -- rise and then fall, so the best start is the first that the next does not beat. Where a target
 -- never occurred, every window is maximal.
@@ -24,4 +24,4 @@ SELECT
     :monitor, items, here.x, here.x, here.x, here.x / here.y, here.p, (away.y - away.x) / away.y
 FROM (FROM best WHERE NOT absent) AS here
 LEFT JOIN (FROM best WHERE absent) AS away USING (items)
-WHERE here.x * :bar_below >= here.y * :bar_above;
+WHERE here.x * :support_below >= here.y * :support_above;

@@ -1,5 +1,5 @@
 -- Deletes the borders that can never again start the best window: up to the horizon, the border
--- before is at least as frequent, or the frequency has been below the bar. It was at its lowest
+-- before is at least as frequent, or the frequency has been below the threshold. It was at its lowest
 -- just before the next border, or is now.
 DELETE FROM _borders AS border
 USING (
@@ -10,7 +10,7 @@ USING (
     WHERE _borders.monitor = :monitor
     WINDOW hull AS (PARTITION BY target ORDER BY p)
     QUALIFY lag(x) OVER hull * y >= x * lag(y) OVER hull
-        OR x * :bar_below < y * :bar_above
-        OR (x - lead(x) OVER hull) * :bar_below < (y - lead(y) OVER hull) * :bar_above
+        OR x * :support_below < y * :support_above
+        OR (x - lead(x) OVER hull) * :support_below < (y - lead(y) OVER hull) * :support_above
 ) AS stale
 WHERE border.monitor = :monitor AND border.target = stale.target AND border.p = stale.p;

@@ -1,5 +1,5 @@
 -- Koh and Shin's estimate of a recent support. One row an `incoming` record that is alive and whose
--- estimate reaches the bar: ε at a pruning point, where the others end, and s for the answer.
+-- estimate reaches the threshold: ε at a pruning point, where the others end, and s for the answer.
 -- Equation 1, for a record that began within the window, adds what it can have had before the
 -- pruning point that preceded it. Equation 2 averages over the record's life.
 WITH estimates AS (
@@ -14,4 +14,4 @@ WITH estimates AS (
 )
 SELECT id, CAST((2 * above * :w + below) // (2 * below) AS BIGINT) AS count, above / below AS support
 FROM estimates
-WHERE above * :bar_below >= below * :bar_above;
+WHERE above * :support_below >= below * :support_above;

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from miner.formats import parser
 from miner.formats.parser import Parsed
-from miner.formats.table.roles import Rows
+from miner.formats.table.roles import TableRows
 from miner.formats.table.table import Table
 from miner.kernels import cells
 
@@ -36,7 +36,7 @@ class Delimited:
         for place, ends, text in zip(self._wanted, found.ends, found.text, strict=True):
             buffers = [None, pa.py_buffer(ends), pa.py_buffer(text)]
             columns[self._names[place]] = pa.Array.from_buffers(pa.string(), count, buffers)
-        parsed = self.table.parse(Rows(columns, count), headers=self.start > 3)
+        parsed = self.table.parse(TableRows(columns, count), headers=self.start > 3)
         bad = [(at, self._cause(fault)) for at, fault in found.bad.tolist()]
         bad += [(int(found.starts[row]), cause) for row, cause in parsed.bad]
         used = min(found.used, len(data))

@@ -22,7 +22,7 @@ _SAMPLE_ROWS = 1000
 _INDEX = re.compile(r"|unnamed: \d+|__index_level_\d+__")  # as R and pandas write row numbers
 
 
-class Rows:
+class TableRows:
     """Some rows of a table. A column that they lack is empty."""
 
     def __init__(self, cells: Mapping[str, pa.Array], count: int) -> None:
@@ -98,7 +98,7 @@ class Roles:
         is_time = len(uses) == 1 and uses[0] in map(folded, self._inputs.time)
         return self.reads(name) and not is_time
 
-    def settle(self, rows: Rows) -> None:
+    def infer(self, rows: TableRows) -> None:
         """Works out from the first rows what the options leave open."""
         inputs = self._inputs
         if self.item:
@@ -115,7 +115,7 @@ class Roles:
             free = self._recognise(rows, free)
         self.columns += [self._spelled.get(folded(name), name) for name in free]
 
-    def _recognise(self, rows: Rows, free: list[str]) -> list[str]:
+    def _recognise(self, rows: TableRows, free: list[str]) -> list[str]:
         lists = [name for name in free if is_list(rows.cells(name).type)]
         if len(free) == 1 and lists and (not self._ragged or free == ["[]"]):
             self.shape, self.item = LONG, lists[0]
@@ -143,7 +143,7 @@ class Roles:
         self.shape = ATTRIBUTES
         return free
 
-    def items(self, rows: Rows) -> tuple[Sets, list[str], list[tuple[int, str]]]:
+    def items(self, rows: TableRows) -> tuple[Sets, list[str], list[tuple[int, str]]]:
         """For each row its items, as codes for names; and the rows that are bad."""
         if self.item:
             sizes, column = rows.elements(self.item)

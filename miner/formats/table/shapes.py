@@ -25,7 +25,7 @@ _BASKET = (
 _ITEM = ("sku|stock|(item|product|article).?(id|code|no)|^code$", "item|product|article|descr|page")
 _TIME = ("date|timestamp|^ts$|^day$", "time")
 
-Rows = Sequence[Sequence[str]]
+TextRows = Sequence[Sequence[str]]
 
 
 class Header(NamedTuple):
@@ -34,7 +34,7 @@ class Header(NamedTuple):
     #: Of the text, in characters.
     end: int
     #: The first rows below it, without their empty cells at the end.
-    body: Rows
+    body: TextRows
 
 
 def folded(name: str) -> str:

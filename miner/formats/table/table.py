@@ -19,7 +19,7 @@ from miner.formats import lists
 from miner.formats.parser import Parsed
 from miner.formats.table import times
 from miner.formats.table.columns import Column
-from miner.formats.table.roles import Roles, Rows
+from miner.formats.table.roles import Roles, TableRows
 from miner.formats.table.shapes import ATTRIBUTES, LONG, ONE_HOT, folded
 from miner.formats.table.times import NO_TIME, Clock
 
@@ -93,7 +93,7 @@ class Table:
     def state(self) -> dict[str, Any]:
         return self.roles.state() | ({"dates": self.clock.order} if self.clock.order else {})
 
-    def parse(self, rows: Rows, *, headers: bool = False) -> Parsed:
+    def parse(self, rows: TableRows, *, headers: bool = False) -> Parsed:
         """Bad rows are told by their index. With `headers`, rows may repeat the header."""
         if not rows.count:
             return Parsed(Batch(Sets.of()), [], 0, Counter(), 0)
@@ -105,9 +105,9 @@ class Table:
                 "columns to read with --item or --columns"
             ) from None
 
-    def _parse(self, rows: Rows, headers: bool) -> Parsed:
+    def _parse(self, rows: TableRows, headers: bool) -> Parsed:
         inputs, sieve = self._inputs, _Sieve(rows.count)
-        self.roles.settle(rows)
+        self.roles.infer(rows)
         if headers:
             sieve.drop(_repeats_of_header(rows), HEADERS)
         if self.roles.condition:
@@ -123,7 +123,7 @@ class Table:
         batch = self._baskets(rows, np.flatnonzero(sieve.left), items, names, keys, instants)
         return Parsed(batch, sorted(sieve.bad), rows.count, sieve.dropped, rows.count)
 
-    def _keys(self, rows: Rows, sieve: _Sieve) -> Column:
+    def _keys(self, rows: TableRows, sieve: _Sieve) -> Column:
         parts = [rows.column(name) for name in self._inputs.basket]
         for name, part in zip(self._inputs.basket, parts, strict=True):
             missing = np.flatnonzero(part.empty & sieve.left).tolist()
@@ -132,7 +132,7 @@ class Table:
             parts = [part.replaced(r"[|\\]", r"\\\0") for part in parts]
         return Column.joined(parts, "|")
 
-    def _instants(self, rows: Rows, sieve: _Sieve) -> Array:
+    def _instants(self, rows: TableRows, sieve: _Sieve) -> Array:
         parts = [rows.column(name) for name in self._inputs.time]
         if len(parts) > 1:  # spreadsheets give a date a time of day, and a time of day a date
             date = parts[0].replaced(r"[ T]0?0:00(:00(\.0+)?)?$", "")
@@ -163,7 +163,7 @@ class Table:
 
     def _baskets(
         self,
-        rows: Rows,
+        rows: TableRows,
         chosen: Array,
         items: Sets,
         names: list[str],
@@ -193,7 +193,7 @@ class Table:
             batch = replace(batch, attributes=self._attributes(rows, chosen, heads))
         return batch
 
-    def _labels(self, rows: Rows, chosen: Array) -> dict[str, str]:
+    def _labels(self, rows: TableRows, chosen: Array) -> dict[str, str]:
         """Each item's commonest label."""
         if not (self._inputs.label and self.roles.item):
             return {}
@@ -205,7 +205,7 @@ class Table:
         names = items.values.take(arrow.array(item)).to_pylist()
         return dict(zip(names, labels.values.take(arrow.array(label)).to_pylist(), strict=True))
 
-    def _attributes(self, rows: Rows, chosen: Array, heads: Array) -> pa.Array:
+    def _attributes(self, rows: TableRows, chosen: Array, heads: Array) -> pa.Array:
         """For each basket and attribute, the first value that its rows have."""
         names, values, count = self._inputs.attribute, [], len(heads)
         for name in names:
@@ -221,7 +221,7 @@ class Table:
         )
 
 
-def _repeats_of_header(rows: Rows) -> Array:
+def _repeats_of_header(rows: TableRows) -> Array:
     """Where exports were joined end to end."""
     repeats = np.ones(rows.count, bool)
     for name in sorted(rows.names, key=lambda name: len(rows.column(name).values)):

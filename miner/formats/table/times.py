@@ -63,7 +63,7 @@ class Clock:
             micros = np.where(zoned, micros, arrow.to_numpy(placed.view(pa.int64())))
         return np.where(valid, micros, NO_TIME)
 
-    def unsettled(self) -> InputError:
+    def ambiguous(self) -> InputError:
         return InputError(
             f"{self.source}: the date {self.doubtful} could be day first or month first; say "
             f"which with --time-format, such as '{_format_like(self.doubtful or '')}'"
@@ -124,7 +124,7 @@ class Clock:
         if self.order is None and (either := np.abs(by_day - by_month) > 0).any():
             self.doubtful = self.doubtful or values[int(either.argmax())].as_py()
             if self.assumed is None:
-                raise self.unsettled()
+                raise self.ambiguous()
         return by_month if (self.order or self.assumed) == MONTH_FIRST else by_day
 
 

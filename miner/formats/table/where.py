@@ -208,7 +208,7 @@ def _read(texts: pa.Array, kind: str, clock: Clock) -> _Read:
 
 
 def _numbers(texts: list[str]) -> _Read:
-    """Values that can be read in only one way settle the others."""
+    """Values that can be read in only one way decide how the others are read."""
     readings = np.array([spellings.numbers(text) for text in texts], float).reshape(-1, 2)
     point, comma = readings[:, 0], readings[:, 1]
     point_shown = np.isnan(comma).sum() - np.isnan(point).sum()

@@ -15,7 +15,7 @@ from miner.monitors.base import Outcome
 from miner.monitors.bounded import Bounded
 from miner.monitors.fcp.base import Fcp
 from miner.monitors.records import Records
-from miner.store.baskets import Need
+from miner.store.baskets import Retention
 
 
 class ApproximateFcp(Bounded, Fcp):
@@ -23,21 +23,21 @@ class ApproximateFcp(Bounded, Fcp):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.lane.reach_back = self.blocks.length
+        self.window.reach_back = self.blocks.length
 
     def load(self) -> None:
         super().load()
         self._drop_borrowed()
 
-    def retention(self) -> Need:
+    def retention(self) -> Retention:
         """The open block; and two more while the window may be too small to vouch for."""
-        lane, blocks = self.lane, self.blocks
-        after, before = blocks.start(lane.end), int(lane.before(lane.end))
+        window, blocks = self.window, self.blocks
+        after, before = blocks.start(window.end), int(window.before(window.end))
         if not blocks.worthwhile:
             after = before
-        elif isinstance(self.settings.window, Duration) or lane.end - before <= 2 * blocks.length:
+        elif isinstance(self.settings.window, Duration) or window.end - before <= 2 * blocks.length:
             after = min(after, max(after - 2 * blocks.length, before))
-        return lane.need_after(max(after, self.state["start"]) if blocks.worthwhile else after)
+        return window.retain_after(max(after, self.state["start"]) if blocks.worthwhile else after)
 
     def advance(self, end: int) -> None:
         self.plan_cuts(end)
@@ -45,7 +45,7 @@ class ApproximateFcp(Bounded, Fcp):
 
     def write(self) -> Outcome:
         self.state["borrowed_from"] = self.state["next_id"]
-        before = int(self.lane.before(self.t))
+        before = int(self.window.before(self.t))
         if self.can_vouch():
             self.write_records(horizon=0)  # records end only where a block does
             return self.answer_from_records("fcp/answer_bounds", before=before)

@@ -39,12 +39,12 @@ class Fcp(BlockMonitor):
     def plan_cuts(self, end: int) -> None:
         """Settles how segments are cut on the way to `end`, where they will be written."""
         blocks, window = self.blocks, self.settings.window
-        width = window if isinstance(window, int) else int(self.lane.size(end))
+        width = window if isinstance(window, int) else int(self.window.size(end))
         least = max(8 if self.exact else 1, floor(blocks.error * width / 100))
         if window is None:
             least = NEVER  # nothing would ever expire
         gap = min(blocks.support.denominator // blocks.support.numerator, NEVER)
-        expired = int(self.lane.before(end))
+        expired = int(self.window.before(end))
         self._cutting = Cutting(gap, least, 8 * least, blocks.length, expired, self.exact)
 
     def occurred(self, records: Records, tile: Tile) -> None:
@@ -52,7 +52,7 @@ class Fcp(BlockMonitor):
         if self.exact and (least := len(self.records) // 250) > cutting.least:
             # Exact counts do not hang on the cuts, so a great many records get fewer rows each.
             cutting = cutting._replace(least=least, most=8 * least)
-        period_ends = self.lane.period_ends(int(self.lane.before(tile.after)), tile.end)
+        period_ends = self.window.period_ends(int(self.window.before(tile.after)), tile.end)
         closed = segments.append(records.tails, tile, records.seen, cutting, period_ends)
         if len(closed):
             self._closed.append(closed)
@@ -71,7 +71,7 @@ class Fcp(BlockMonitor):
 
         A record that has not occurred after `horizon` ends.
         """
-        db, records, before = self.db, self.records, int(self.lane.before(self.t))
+        db, records, before = self.db, self.records, int(self.window.before(self.t))
         self._write_segments()
         incoming = arrow.table(
             items=arrow.name_lists(records.itemsets, self.vocabulary.names),
@@ -88,7 +88,7 @@ class Fcp(BlockMonitor):
         db.run("fcp/adjust_start", monitor=self.id)
 
     def answer_parameters(self, complete_to_size: int | None) -> dict[str, int]:
-        n = int(self.lane.size(self.t))
+        n = int(self.window.size(self.t))
         return {
             "monitor": self.id,
             "n": n,

@@ -19,7 +19,7 @@ from miner.monitors.base import Outcome
 from miner.monitors.blocks import ALLOWANCE
 from miner.monitors.fcp.base import FROM_RECORDS, FROM_WINDOW, Fcp
 from miner.monitors.snapshots import SnapshotLog
-from miner.store.baskets import Need
+from miner.store.baskets import Retention
 
 _MOST_CELLS = 2_000_000  # records times snapshots, counted in one step
 _MANY_RECORDS = 3000
@@ -33,36 +33,36 @@ class ExactFcp(Fcp):
         self._log = SnapshotLog(self)
         self._outcome = Outcome(FROM_RECORDS)
 
-    def retention(self) -> Need:
-        return self.lane.need_windows(2)
+    def retention(self) -> Retention:
+        return self.window.retain_windows(2)
 
     def pinned_items(self) -> Array:
         return np.concatenate((super().pinned_items(), self._log.named.flat))
 
     def block_start(self, t: int) -> int:
         """What has left the window no longer matters, and may not be kept."""
-        return max(super().block_start(t), int(self.lane.before(t)))
+        return max(super().block_start(t), int(self.window.before(t)))
 
     def take_snapshots(self) -> None:
         """`advance` takes them on its way."""
 
     def advance(self, end: int) -> None:
         self.plan_cuts(end)
-        lane, due, by_blocks = self.lane, self.lane.due, self.blocks.worthwhile
+        window, due, by_blocks = self.window, self.window.due, self.blocks.worthwhile
         crowd = self._crowd(end) if by_blocks else 0
         if not by_blocks or self._skipping_pays(end, crowd):
             self._snapshot_by_mining(due.tolist())
             due, by_blocks = due[:0], by_blocks and crowd < _MANY_RECORDS
-            self.restart(int(lane.before(end)) if by_blocks else end)
-        elif self.state["start"] > lane.before(self.t):  # the last commit passed blocks by
-            self.restart(int(lane.before(self.t)))
+            self.restart(int(window.before(end)) if by_blocks else end)
+        elif self.state["start"] > window.before(self.t):  # the last commit passed blocks by
+            self.restart(int(window.before(self.t)))
         vouched = by_blocks and self._advance_by_blocks(end, due)
         self._outcome = Outcome(FROM_RECORDS) if vouched else self._settle_by_mining()
 
     def _crowd(self, end: int) -> int:
         """About how many records there will be. Before a long way, a trial of one block tells."""
         length = self.blocks.length
-        if len(self.records) >= _MANY_RECORDS or self.lane.before(end) <= self.t + length:
+        if len(self.records) >= _MANY_RECORDS or self.window.before(end) <= self.t + length:
             return len(self.records)
         trial = next(self.mine_each([(end - length, end, self.blocks.allowance + 1)]))
         return max(len(self.records), len(trial.itemsets))
@@ -73,11 +73,11 @@ class ExactFcp(Fcp):
         Their snapshots are then mined one by one. That is the cheaper way if those windows hardly
         overlap. The more records there would be, the more they may.
         """
-        if self.lane.before(end) <= self.t:
+        if self.window.before(end) <= self.t:
             return False
         costly = crowd >= _MANY_RECORDS or self.blocks.allowance < ALLOWANCE
         overlap = 5 + crowd / _MANY_RECORDS if costly else 1.5
-        return bool(self.lane.size(self.lane.due).sum() <= overlap * (end - self.t))
+        return bool(self.window.size(self.window.due).sum() <= overlap * (end - self.t))
 
     def _advance_by_blocks(self, end: int, due: Array) -> bool:
         """Returns whether the records vouch for the answer at `end`."""
@@ -107,7 +107,7 @@ class ExactFcp(Fcp):
         """The counts at each cut, which are frequent, and the cuts at which that is the answer."""
         records, since = self.records, self.records.since.copy()
         counts = self.take_in(stop, cuts)
-        befores, thresholds = self.lane.before(cuts), self.thresholds(cuts)
+        befores, thresholds = self.window.before(cuts), self.thresholds(cuts)
         vouched = self.vouches(cuts, thresholds)
         late = np.flatnonzero(since > befores[0])
         missed = self.missed(befores, since[late, None])
@@ -128,7 +128,7 @@ class ExactFcp(Fcp):
     def _count_again(self, mask: Array, cuts: Array) -> Array:
         """Back-fills records from the start of the first cut's window; returns their counts."""
         again = self.records.take(mask)
-        again.begin_again(self.take_ids(len(again)), int(self.lane.before(cuts[0])))
+        again.begin_again(self.take_ids(len(again)), int(self.window.before(cuts[0])))
         counts, _ = self.count(again, self.t, cuts)
         self.records.put(mask, again)
         return counts
@@ -148,16 +148,16 @@ class ExactFcp(Fcp):
         """Mines the window, and gives each itemset of the answer a settled record."""
         mined = self.mine_window(self.t)
         self.add_records(mined.itemsets, self.t)
-        records, before = self.records, self.lane.before(self.t)
+        records, before = self.records, self.window.before(self.t)
         mask = (records.since > before) & (lookup.find(records.itemsets, mined.itemsets) >= 0)
         if mask.any():
             self._count_again(mask, np.array([self.t]))
-            open_block = self.lane.read(self.block_start(self.t), self.t)
+            open_block = self.window.read(self.block_start(self.t), self.t)
             records.in_block[mask] = bitmaps.count(records.itemsets.take(mask), open_block)
         return Outcome(FROM_WINDOW, mined.complete_to_size)
 
     def write(self) -> Outcome:
         self._log.write()
-        self.write_records(horizon=int(self.lane.before(self.t)))
+        self.write_records(horizon=int(self.window.before(self.t)))
         self.db.run("fcp/answer_exact", **self.answer_parameters(self._outcome.complete_to_size))
         return self._outcome

@@ -24,7 +24,7 @@ from miner.monitors.admission import BlockMonitor
 from miner.monitors.base import Outcome
 from miner.monitors.blocks import Blocks
 from miner.monitors.fcp.base import FROM_RECORDS
-from miner.store.baskets import Need
+from miner.store.baskets import Retention
 
 
 class Published(BlockMonitor):
@@ -48,8 +48,8 @@ class Published(BlockMonitor):
         """Where the window starts. As in the paper, that is before 1 while it fills."""
         return self.t - self.width + 1
 
-    def retention(self) -> Need:
-        return Need(after=max(self.blocks.start(self.lane.end), self.state["start"]))
+    def retention(self) -> Retention:
+        return Retention(after=max(self.blocks.start(self.window.end), self.state["start"]))
 
     def advance(self, end: int) -> None:
         """A whole block admits what can pass ε at its end; the open one, what can pass `s` now."""
@@ -58,9 +58,9 @@ class Published(BlockMonitor):
             (pruning_point, self.blocks.length, self.error),
             (end, end - pruning_point, self.settings.min_support),
         )
-        for stop, arrived, bar in steps:
+        for stop, arrived, support in steps:
             compensation = max(floor((self.width - arrived - 1) * self.error), 0)
-            least = max(ceil(bar * self.width) - compensation, 1)
+            least = max(ceil(support * self.width) - compensation, 1)
             self.blocks = replace(self.blocks, allowance=least - 1)
             super().advance(stop)
 
@@ -86,8 +86,8 @@ class Published(BlockMonitor):
         )
         return Outcome(FROM_RECORDS, cut)
 
-    def estimates(self, bar: Fraction) -> pa.Table:
-        """The `id`, `count` and `support` of each record whose estimate reaches `bar`."""
+    def estimates(self, support: Fraction) -> pa.Table:
+        """The `id`, `count` and `support` of each record whose estimate reaches `support`."""
         t_s, f, expires = self.lives()
         return self.db.arrow(
             "published/estimates",
@@ -96,6 +96,6 @@ class Published(BlockMonitor):
             first=self.first(),
             w=self.width,
             m=self.blocks.length,
-            **tables.bar(self.error, "error"),
-            **tables.bar(bar),
+            **tables.as_ratio(self.error, "error"),
+            **tables.as_ratio(support),
         )

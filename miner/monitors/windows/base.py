@@ -16,13 +16,13 @@ from miner.core.batch import Batch
 from miner.core.periods import END_OF_TIME
 from miner.core.sets import Array, Sets
 from miner.options.monitor import Settings
-from miner.store.baskets import Kept, Need
+from miner.store.baskets import KeptBaskets, Retention
 
 _PIECE = 500_000
 
 
-class Lane(ABC):
-    def __init__(self, settings: Settings, kept: Kept, state: dict[str, Any]) -> None:
+class Window(ABC):
+    def __init__(self, settings: Settings, kept: KeptBaskets, state: dict[str, Any]) -> None:
         self.settings, self.kept = settings, kept
         #: The newest position.
         self.end: int = state.get("end", 0)
@@ -83,17 +83,17 @@ class Lane(ABC):
         """Whether the window reaches back before the baskets that the monitor was given."""
 
     @abstractmethod
-    def need_windows(self, count: int) -> Need:
+    def retain_windows(self, count: int) -> Retention:
         """What to keep so as to read this many windows back."""
 
-    def need_after(self, position: int) -> Need:
-        return Need(after=position)
+    def retain_after(self, position: int) -> Retention:
+        return Retention(after=position)
 
 
-class CountLane(Lane):
+class CountWindow(Window):
     """The last `window` baskets in order of arrival, or all of them. A position is a `t`."""
 
-    def __init__(self, settings: Settings, kept: Kept, state: dict[str, Any]) -> None:
+    def __init__(self, settings: Settings, kept: KeptBaskets, state: dict[str, Any]) -> None:
         super().__init__(settings, kept, state)
         self._origin: int = state.get("origin", 0)
         self._width = settings.window if isinstance(settings.window, int) else END_OF_TIME
@@ -138,5 +138,5 @@ class CountLane(Lane):
     def partial(self) -> bool:
         return self._origin > max(self.end - self._width, 0)
 
-    def need_windows(self, count: int) -> Need:
-        return Need(after=max(self.end - count * self._width, 0))
+    def retain_windows(self, count: int) -> Retention:
+        return Retention(after=max(self.end - count * self._width, 0))

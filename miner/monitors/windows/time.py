@@ -11,19 +11,19 @@ from miner.core import arrow
 from miner.core.batch import Batch
 from miner.core.periods import END_OF_TIME, Calendar, Duration, to_local
 from miner.core.sets import Array, Sets
-from miner.monitors.windows.base import Lane
+from miner.monitors.windows.base import Window
 from miner.options.monitor import Settings
-from miner.store.baskets import Kept, Need, in_order
+from miner.store.baskets import KeptBaskets, Retention, in_order
 
 
-class TimeLane(Lane):
+class TimeWindow(Window):
     """Baskets stand in order of period, then of arrival.
 
     While they arrive in order, a position is a `t`. A late basket either has the lane rearranged,
     after which the positions up to `_arranged_to` are found by time, or it gets no position.
     """
 
-    def __init__(self, settings: Settings, kept: Kept, state: dict[str, Any]) -> None:
+    def __init__(self, settings: Settings, kept: KeptBaskets, state: dict[str, Any]) -> None:
         super().__init__(settings, kept, state)
         assert isinstance(settings.window, Duration) and settings.period
         self._period = settings.period
@@ -171,15 +171,15 @@ class TimeLane(Lane):
 
     @property
     def partial(self) -> bool:
-        return self._known_since is not None and self._known_since > self.need_windows(1).since
+        return self._known_since is not None and self._known_since > self.retain_windows(1).since
 
-    def need_windows(self, count: int) -> Need:
+    def retain_windows(self, count: int) -> Retention:
         if len(self._numbers) == 1:
-            return Need(since=-END_OF_TIME)
-        return Need(since=self._calendar.start(self._numbers[-1] - count * self._width + 1))
+            return Retention(since=-END_OF_TIME)
+        return Retention(since=self._calendar.start(self._numbers[-1] - count * self._width + 1))
 
-    def need_after(self, position: int) -> Need:
+    def retain_after(self, position: int) -> Retention:
         if position >= self._arranged_to:
-            return Need(after=int(self._t(position + 1)) - 1)
+            return Retention(after=int(self._t(position + 1)) - 1)
         row = max(int(self._ends.searchsorted(position + 1)), 1)
-        return Need(self._arranged_to, self._calendar.start(self._numbers[row]))
+        return Retention(self._arranged_to, self._calendar.start(self._numbers[row]))

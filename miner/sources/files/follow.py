@@ -18,7 +18,7 @@ from miner.sources import live, streams
 from miner.sources.files.identity import Places
 from miner.sources.files.lineage import Lineage
 from miner.sources.files.read import read_files
-from miner.sources.files.rotation import Families, Found
+from miner.sources.files.rotation import Families, ListedFile
 from miner.sources.files.tail import Tail
 
 log = logging.getLogger("miner")
@@ -51,7 +51,7 @@ class Follower:
         self._folders = {Path(source).expanduser() for source in sources}
         self._places = Places(context)
         self._tails: dict[int, Tail] = {}  # by inode
-        self._listed: list[Found] = []
+        self._listed: list[ListedFile] = []
         self._listed_as: list[int] = []
         self._list_at = 0.0
         #: The versions of the files that are not open, and need no look until they change.
@@ -71,8 +71,8 @@ class Follower:
     def poll(self, *, relist: bool = False) -> Iterator[Delivery]:
         """Delivers what has come since the last poll, older files first."""
         for delivery in self._poll(relist or self._should_list()):
-            for mark in delivery.marks:
-                self._places.record(mark)
+            for advance in delivery.advances:
+                self._places.record(advance)
             yield delivery
 
     def _should_list(self) -> bool:
@@ -135,7 +135,7 @@ class Follower:
         self._tails.pop(tail.found.inode).close()
         self._list_at = 0
 
-    def _attach(self, found: Found) -> Iterator[Delivery]:
+    def _attach(self, found: ListedFile) -> Iterator[Delivery]:
         with ExitStack() as stack:
             file = stack.enter_context(found.path.open("rb"))
             magic = os.pread(file.fileno(), 12, 0)
@@ -160,7 +160,7 @@ class Follower:
         yield from self._advance(tail)
         yield from tail.claim()
 
-    def _tail(self, file: IO[bytes], found: Found) -> Tail | None:
+    def _tail(self, file: IO[bytes], found: ListedFile) -> Tail | None:
         with streams.open_bytes(found.path, None) as stream:
             head = live.recoder(self._context.inputs.encoding)(stream.read(HEAD_BYTES))
         lineage = Lineage(found, self._listed, head, self._context)
@@ -186,7 +186,7 @@ class Follower:
             self._drop(quietest)
             self._done.add(quietest.found.version)
 
-    def _read_whole(self, found: Found) -> Iterator[Delivery]:
+    def _read_whole(self, found: ListedFile) -> Iterator[Delivery]:
         """A file that can be read only once it is complete."""
         quiet = time.time() - found.status.st_ctime
         if quiet < _UPLOAD[0]:
@@ -200,7 +200,7 @@ class Follower:
             self._done.add(found.version)
 
 
-def _has_moved(found: Found) -> bool:
+def _has_moved(found: ListedFile) -> bool:
     try:
         return found.path.stat().st_ino != found.inode
     except FileNotFoundError:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from miner.core.batch import Mark
+from miner.core.batch import LoadProgress
 from miner.core.load import Load
 from miner.errors import InputError
 from miner.formats.context import Context
@@ -49,10 +49,10 @@ class Places:
         now = None if self._context.again else stamp(path)
         return now is not None and (str(path.resolve()), now) in self._stamps
 
-    def record(self, mark: Mark) -> None:
+    def record(self, advance: LoadProgress) -> None:
         """Takes note of what this command has read."""
         loads = self._context.loads
-        load = Load(mark.load, mark.source, mark.shape, mark.position, mark.finished)
+        load = Load(advance.load, advance.source, advance.shape, advance.position, advance.finished)
         index = next((i for i in reversed(range(len(loads))) if loads[i].id <= load.id), -1)
         if index >= 0 and loads[index].id == load.id:
             loads[index] = replace(load, baskets=loads[index].baskets)

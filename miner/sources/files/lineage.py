@@ -15,7 +15,7 @@ from miner.core.load import Load
 from miner.errors import InputError
 from miner.formats.context import Context
 from miner.sources.files.identity import Place, Places
-from miner.sources.files.rotation import Found, followed
+from miner.sources.files.rotation import ListedFile, followed
 
 #: The position's `head` is a digest of this many first bytes, once there are as many.
 SAMPLE_BYTES = 4096
@@ -29,7 +29,9 @@ def head_digest(head: bytes) -> str | None:
 class Lineage:
     """Of one file, among the `listed` ones. `head` is its first bytes."""
 
-    def __init__(self, found: Found, listed: Sequence[Found], head: bytes, context: Context):
+    def __init__(
+        self, found: ListedFile, listed: Sequence[ListedFile], head: bytes, context: Context
+    ):
         self._found, self._listed, self._digest = found, listed, head_digest(head)
         self._context, self._places = context, Places(context)
         self._latest = {load.position["file"]: load for load in followed(context)}

@@ -13,7 +13,7 @@ from miner.formats.context import Context
 from miner.formats.cursor import Cursor
 from miner.formats.detect import HEAD_BYTES, recognise
 from miner.formats.lines import Lines
-from miner.formats.parser import Form
+from miner.formats.parser import Parser
 from miner.sources import streams
 from miner.sources.files.identity import Place, Places, stamp
 
@@ -29,14 +29,14 @@ def read_files(paths: Sequence[Path], context: Context) -> Iterator[Delivery]:
     reading = _Reading(paths, context)
     try:
         for delivery in reading.deliveries():
-            for mark in delivery.marks:
-                reading.places.record(mark)
+            for advance in delivery.advances:
+                reading.places.record(advance)
             yield delivery
     finally:
         reading.close()
 
 
-def form_of(path: Path, context: Context, saved: dict | None) -> Form | None:
+def parser_of(path: Path, context: Context, saved: dict | None) -> Parser | None:
     """None if the file is blank."""
     with streams.open_bytes(path, context.inputs.encoding) as stream:
         head = stream.read(HEAD_BYTES)
@@ -96,16 +96,16 @@ class _Reading:
             self._total -= size
             return
         saved = earlier.position.get("form") if earlier else None
-        form = form_of(path, self._context, saved) if text else None
-        if text and form is None:
+        parser = parser_of(path, self._context, saved) if text else None
+        if text and parser is None:
             log.info("%s is empty.", path)
             return
         self._begin(place, stamped)
-        if isinstance(form, Lines):
+        if isinstance(parser, Lines):
             yield from self._flush()
-            yield from self._lines(path, form, cursor, size)
+            yield from self._lines(path, parser, cursor, size)
         else:
-            self.tables.add(path, form, cursor)
+            self.tables.add(path, parser, cursor)
             self._staged += size
 
     def _begin(self, place: Place, stamped: str | None) -> None:
@@ -116,12 +116,12 @@ class _Reading:
             if earlier.source != cursor.source:
                 log.info("%s continues %s; only the rest is read.", cursor.source, earlier.source)
 
-    def _lines(self, path: Path, form: Form, cursor: Cursor, size: int) -> Iterator[Delivery]:
+    def _lines(self, path: Path, parser: Parser, cursor: Cursor, size: int) -> Iterator[Delivery]:
         with streams.open_bytes(path, self._context.inputs.encoding, cursor.offset) as stream:
             for chunk, last in streams.whole_lines(
                 stream, *self._chunk_sizes(size - cursor.offset)
             ):
-                for delivery in cursor.deliver(form, chunk, last=last):
+                for delivery in cursor.deliver(parser, chunk, last=last):
                     # Of a compressed file only the end can be told.
                     share = 1 if last else min(cursor.offset / size, 0.99)
                     yield replace(delivery, progress=self._progress(share * size))

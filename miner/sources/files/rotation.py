@@ -21,7 +21,7 @@ _PACKED = (".gz", ".zst", ".bz2")
 
 
 @dataclass(frozen=True)
-class Found:
+class ListedFile:
     path: Path
     status: os.stat_result
     #: The path of the log that is being written.
@@ -59,7 +59,7 @@ class Families:
             for load in followed(self._context)
         }
 
-    def find_all(self) -> list[Found]:
+    def find_all(self) -> list[ListedFile]:
         """The files to read: what was rotated first, from old to new."""
         named, logs = self._named()
         known = {*named, *logs, *self.since}
@@ -90,7 +90,7 @@ class Families:
         logs = {log for log in logs if _family(log, logs) == log}
         return list(dict.fromkeys(named)), logs
 
-    def _rotated(self, log: Path, read: set[tuple[int, str]]) -> list[Found]:
+    def _rotated(self, log: Path, read: set[tuple[int, str]]) -> list[ListedFile]:
         """Beside the log: files with its rotated names, and any that it was renamed to."""
         alike, stem = [], log.name.partition(".")[0]
         with suppress(OSError), os.scandir(log.parent) as entries:
@@ -125,15 +125,15 @@ def _family(path: Path, logs: set[Path]) -> Path:
     return log if parts and (log := path.with_name(parts[1])) in logs else path
 
 
-def _look(path: Path, family: Path) -> Found | None:
+def _look(path: Path, family: Path) -> ListedFile | None:
     try:
         status = path.stat()
     except FileNotFoundError:
         return None
-    return Found(path, status, family) if stat.S_ISREG(status.st_mode) else None
+    return ListedFile(path, status, family) if stat.S_ISREG(status.st_mode) else None
 
 
-def _age(found: Found) -> tuple[int, int]:
+def _age(found: ListedFile) -> tuple[int, int]:
     """Of two that were last written at one time, `app.log.2` is older than `app.log.1`."""
     number = re.search(r"\.(\d{1,3})(\.\D+)?$", found.path.name)
     return found.status.st_mtime_ns, -int(number[1]) if number else 0

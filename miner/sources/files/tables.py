@@ -8,14 +8,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from miner.core.batch import Delivery, Mark
+from miner.core.batch import Delivery, LoadProgress
 from miner.core.load import Load
 from miner.errors import InputError
 from miner.formats.context import Context
 from miner.formats.cursor import Cursor
 from miner.sources import frames, streams
 from miner.sources.files.identity import Places
-from miner.sources.files.read import form_of
+from miner.sources.files.read import parser_of
 from miner.sources.staging.stage import Chunks, Member, Stage
 
 _CHUNK_BYTES = 8 << 20
@@ -31,24 +31,24 @@ class TableFiles:
             self._stage.close()
             self._stage = None
 
-    def add(self, path: Path, form: Any, cursor: Cursor) -> None:
-        """Reads the file from the cursor on. A Parquet file has no form."""
+    def add(self, path: Path, parser: Any, cursor: Cursor) -> None:
+        """Reads the file from the cursor on. A Parquet file has no parser."""
         self._stage = self._stage or Stage(self._context)
         cursor.extra["after"] = cursor.amends
-        self._places.record(self._stage.add(self._member(path, form, cursor, None)))
+        self._places.record(self._stage.add(self._member(path, parser, cursor, None)))
 
     def deliveries(self) -> Iterator[Delivery]:
         if self._stage:
             yield from self._stage.deliveries()
         self.close()
 
-    def _member(self, path: Path, form: Any, start: Cursor, end: int | None) -> Member:
-        if form is None:
+    def _member(self, path: Path, parser: Any, start: Cursor, end: int | None) -> Member:
+        if parser is None:
             with path.open("rb") as file:
                 digest, size = hashlib.file_digest(file, start.digest.copy), file.tell()
             position = {"bytes": size, "digest": digest.hexdigest(), "lines": 0, "baskets": 0}
-            mark = Mark(start.load, start.source, position | start.extra)
-            return frames.parquet(path, mark, self._context)
+            advance = LoadProgress(start.load, start.source, position | start.extra)
+            return frames.parquet(path, advance, self._context)
 
         def chunks(found_end: int | None) -> Chunks:
             """A file that is still growing is read no further the second time."""
@@ -57,7 +57,7 @@ class TableFiles:
             with streams.open_bytes(path, self._context.inputs.encoding, start.offset) as stream:
                 yield from streams.whole_lines(stream, _CHUNK_BYTES, _CHUNK_BYTES, limit)
 
-        return Member.of_text(form, start, chunks)
+        return Member.of_text(parser, start, chunks)
 
     def resume(self, paths: Sequence[Path], finished: set[Path]) -> Iterator[Delivery]:
         """Finishes each stage that one of these files was in. Notes the files that end with it."""
@@ -88,9 +88,9 @@ class TableFiles:
             finished |= {files[load.id][0] for load in loads if not files[load.id][1]}
 
     def _as_before(self, path: Path, load: Load) -> Member:
-        position, cursor, form = load.position, self._places.start(path).cursor, None
+        position, cursor, parser = load.position, self._places.start(path).cursor, None
         if streams.container(path) != streams.PARQUET:
-            form = form_of(path, self._context, position["form"])
+            parser = parser_of(path, self._context, position["form"])
             for place in self._places.matches(path) if position["after"] else ():
                 if place.earlier and place.earlier.id == position["after"]:
                     cursor = place.cursor
@@ -98,7 +98,7 @@ class TableFiles:
         cursor.extra = {
             k: position[k] for k in ("stamp", "origin", "after", "form") if k in position
         }
-        return self._member(path, form, cursor, position["bytes"])
+        return self._member(path, parser, cursor, position["bytes"])
 
 
 def _stage_of(load: Load) -> int | None:

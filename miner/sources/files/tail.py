@@ -7,14 +7,14 @@ import time
 from collections.abc import Iterator
 from typing import IO
 
-from miner.core.batch import Batch, Delivery, Mark
+from miner.core.batch import Batch, Delivery, LoadProgress
 from miner.core.sets import Sets
 from miner.formats.context import Context
 from miner.formats.lines import Lines
 from miner.sources import live, streams
 from miner.sources.files import lineage
 from miner.sources.files.identity import Place
-from miner.sources.files.rotation import Found
+from miner.sources.files.rotation import ListedFile
 
 _OVERLAP = 1024  # bytes that are read again, to notice a file that was truncated and has regrown
 _STALL_SECONDS = 10
@@ -24,7 +24,7 @@ class Tail:
     """Holds the file open, so that it can be drained after it is renamed or deleted."""
 
     def __init__(
-        self, file: IO[bytes], found: Found, place: Place, head: bytes, context: Context
+        self, file: IO[bytes], found: ListedFile, place: Place, head: bytes, context: Context
     ) -> None:
         self._file, self._context, self.found = file, context, found
         self.cursor, self._earlier = place.cursor, place.earlier
@@ -58,7 +58,7 @@ class Tail:
 
     @property
     def separator(self) -> str | None:
-        return self.shaper.form.separator if isinstance(self.shaper.form, Lines) else None
+        return self.shaper.parser.separator if isinstance(self.shaper.parser, Lines) else None
 
     def has_stalled(self) -> bool:
         """True once for a file whose last line has long been without its end."""
@@ -75,8 +75,8 @@ class Tail:
         is_known = earlier and earlier.id == cursor.load and identity.items() <= self._start.items()
         if not (is_known or self._has_delivered):
             finished = bool(earlier and earlier.finished and self.found.is_rotated)
-            mark = Mark(cursor.load, cursor.source, self._start | cursor.extra, finished)
-            yield Delivery(Batch(Sets.of()), [mark])
+            advance = LoadProgress(cursor.load, cursor.source, self._start | cursor.extra, finished)
+            yield Delivery(Batch(Sets.of()), [advance])
 
     def drain(self) -> Iterator[Delivery]:
         """Delivers the whole lines that the file holds by now."""

@@ -11,13 +11,13 @@ from contextlib import closing
 from itertools import accumulate
 from typing import Any
 
-from miner.core.batch import BadRow, Batch, Delivery, Mark
+from miner.core.batch import BadRow, Batch, Delivery, LoadProgress
 from miner.core.load import Load
 from miner.core.sets import Sets
 from miner.errors import InputError
 from miner.formats.context import Context
 from miner.formats.cursor import by_cause
-from miner.formats.parser import Form, Parsed
+from miner.formats.parser import Parsed, Parser
 from miner.sources import live
 from miner.sources.kafka.client import Address, Client
 from miner.sources.kafka.topic import Message, Topic
@@ -90,8 +90,8 @@ class Reading:
         if not messages:
             return
         lines, bad = self._lines(messages)
-        form = self._form_for(data := b"".join(lines))
-        parsed = form.parse(data) if form else Parsed(Batch(Sets.of()), [], 0, Counter(), 0)
+        parser = self._parser_for(data := b"".join(lines))
+        parsed = parser.parse(data) if parser else Parsed(Batch(Sets.of()), [], 0, Counter(), 0)
         ends = list(accumulate(map(len, lines))) if parsed.bad else []
         rows = parsed.rows + len(bad)
         bad = sorted(bad + [(bisect_right(ends, at), cause) for at, cause in parsed.bad])
@@ -121,21 +121,21 @@ class Reading:
             lines.append(f"{text}\n".encode())
         return lines, bad
 
-    def _form_for(self, data: bytes) -> Form | None:
-        form = self._shaper.form_for(data)
-        if form.start if form else data.strip():  # without a form, there was only a header
+    def _parser_for(self, data: bytes) -> Parser | None:
+        parser = self._shaper.parser_for(data)
+        if parser.start if parser else data.strip():  # without a parser, there was only a header
             raise InputError(
                 f"{self._address} holds a table with a header; send basket lines or JSON instead"
             )
-        return form
+        return parser
 
     def _delivery(self, batch: Batch | None = None, **progress: Any) -> Delivery:
-        form = self._shaper.form
-        state, shape = (form.state(), form.shape) if form else (None, None)
+        parser = self._shaper.parser
+        state, shape = (parser.state(), parser.shape) if parser else (None, None)
         position = self._identity | {"offsets": dict(self.offsets), "form": state}
-        mark = Mark(self._load, str(self._address), position, shape=shape, **progress)
-        self._is_finished = mark.finished
-        return Delivery(batch or Batch(Sets.of()), [mark], self._context.replace)
+        advance = LoadProgress(self._load, str(self._address), position, shape=shape, **progress)
+        self._is_finished = advance.finished
+        return Delivery(batch or Batch(Sets.of()), [advance], self._context.replace)
 
 
 def _on_one_line(text: str) -> str:

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from miner.core import basket_ids, periods
-from miner.core.batch import BadRow, Batch, Delivery, Mark
+from miner.core.batch import BadRow, Batch, Delivery, LoadProgress
 from miner.core.sets import Sets
 from miner.formats.context import Context
 from miner.formats.cursor import Cursor, refusal
@@ -37,16 +37,17 @@ class Member:
     """One table of a stage."""
 
     table: Table
-    #: Reads it from its start each time, skipping bad rows. The last mark has the position.
+    #: Reads the table from its start each time, skipping bad rows.
+    #: The last delivery has the position.
     read: Callable[[], Generator[Delivery]]
     #: What the number of a bad row counts.
     unit: str = "line"
     #: All that the last reading found.
-    mark: Mark = field(default_factory=lambda: Mark(0, ""))
+    advance: LoadProgress = field(default_factory=lambda: LoadProgress(0, ""))
     parts: int = 0
 
     @staticmethod
-    def of_text(form: Any, start: Cursor, chunks: Callable[[int | None], Chunks]) -> Member:
+    def of_text(parser: Any, start: Cursor, chunks: Callable[[int | None], Chunks]) -> Member:
         """`chunks` gives the bytes after `start`, up to an offset once a reading has found one."""
         end: int | None = None
 
@@ -54,11 +55,13 @@ class Member:
             nonlocal end
             cursor = start.copy()
             for chunk, last in chunks(end):
-                delivery, _ = cursor.read(form, cursor.held + chunk, last=last, skip_bad_rows=True)
+                delivery, _ = cursor.read(
+                    parser, cursor.held + chunk, last=last, skip_bad_rows=True
+                )
                 yield from [delivery] if delivery else []
             end = cursor.offset
 
-        return Member(form.table, read)
+        return Member(parser.table, read)
 
 
 class Stage:
@@ -75,28 +78,28 @@ class Stage:
     def close(self) -> None:
         self._scratch.close()
 
-    def add(self, member: Member) -> Mark:
+    def add(self, member: Member) -> LoadProgress:
         clock = member.table.clock
-        clock.assumed = clock.assumed or DAY_FIRST  # for now; see `_settle_dates`
+        clock.assumed = clock.assumed or DAY_FIRST  # for now; see `_resolve_dates`
         self._members.append(member)
         self._read(member)
-        return member.mark
+        return member.advance
 
     def _read(self, member: Member) -> None:
         member.table.latest, member.parts = self._latest, 0
         rows, dropped, bad_rows = 0, Counter[str](), list[BadRow]()
         with closing(ReadAhead(member.read(), threading.Event())) as deliveries:
             for delivery in deliveries:
-                (mark,) = delivery.marks
-                if mark.bad_rows and not self._skip and not member.table.clock.doubtful:
-                    raise refusal(mark.source, mark.bad_rows[0], member.unit)
-                self._scratch.add(delivery.batch, mark.load)
+                (advance,) = delivery.advances
+                if advance.bad_rows and not self._skip and not member.table.clock.doubtful:
+                    raise refusal(advance.source, advance.bad_rows[0], member.unit)
+                self._scratch.add(delivery.batch, advance.load)
                 for name, label in delivery.batch.labels.items():
                     self._labels[name][label] += 1
-                rows, dropped = rows + mark.rows, dropped + mark.dropped
-                bad_rows += mark.bad_rows
+                rows, dropped = rows + advance.rows, dropped + advance.dropped
+                bad_rows += advance.bad_rows
                 member.parts += len(delivery.batch)
-                member.mark = replace(mark, rows=rows, dropped=dropped, bad_rows=bad_rows)
+                member.advance = replace(advance, rows=rows, dropped=dropped, bad_rows=bad_rows)
                 if self._context.stopping:
                     return
 
@@ -106,7 +109,7 @@ class Stage:
         for member in self._members:
             self._read(member)
 
-    def _settle_dates(self) -> None:
+    def _resolve_dates(self) -> None:
         """Dates that could be either way are read as their table shows, or else as all others."""
         clocks = [member.table.clock for member in self._members]
         common = remembered_order(self._context, [clock.order for clock in clocks])
@@ -115,8 +118,8 @@ class Stage:
             if clock.doubtful:
                 clock.order = clock.order or common
                 if clock.order is None:
-                    raise clock.unsettled()
-                misread |= clock.order != clock.assumed or bool(member.mark.bad_rows)
+                    raise clock.ambiguous()
+                misread |= clock.order != clock.assumed or bool(member.advance.bad_rows)
                 clock.doubtful = None
         if misread:
             self._read_again()
@@ -139,18 +142,18 @@ class Stage:
 
     def _check_keys(self) -> None:
         self._scratch.find_split()
-        members = {member.mark.load: member for member in self._members}
+        members = {member.advance.load: member for member in self._members}
         for load, key, apart in self._scratch.rows("furthest_apart"):
-            basket_ids.check_times(members[load].mark.source, key, apart)
+            basket_ids.check_times(members[load].advance.source, key, apart)
         for load, shared, changed, key in self._scratch.rows("shared_baskets"):
             member = members[load]
-            member.mark.dropped[SHARED] += shared
+            member.advance.dropped[SHARED] += shared
             if not (self._context.inputs.time or self._replace):
-                basket_ids.check_changes(member.mark.source, key, changed, member.parts)
+                basket_ids.check_changes(member.advance.source, key, changed, member.parts)
 
     def deliveries(self) -> Iterator[Delivery]:
         """Progress counts from the first basket: all rows have been read by then."""
-        for step in (self._settle_dates, self._reject_strays, self._check_keys):
+        for step in (self._resolve_dates, self._reject_strays, self._check_keys):
             if self._context.stopping:
                 return  # some rows may be unread
             step()
@@ -166,24 +169,30 @@ class Stage:
                 if batch.instants is not None and len(batch):
                     newest = int(batch.instants.max())
                     self._context.newest = max(self._context.newest or newest, newest)
-                marks = self._marks(done, first=not start and not before, last=following is None)
+                advances = self._advances(
+                    done, first=not start and not before, last=following is None
+                )
                 share = 1.0 if following is None else done / self._scratch.parts
-                yield Delivery(batch, marks, self._replace, progress=share)
+                yield Delivery(batch, advances, self._replace, progress=share)
             batch = following
 
-    def _marks(self, delivered: int, *, first: bool, last: bool) -> list[Mark]:
+    def _advances(self, delivered: int, *, first: bool, last: bool) -> list[LoadProgress]:
         """Rows are accounted for with the first baskets."""
         stage = {
-            "first": self._members[0].mark.load,
+            "first": self._members[0].advance.load,
             "delivered": delivered,
             "latest": self._latest,
             "replace": self._replace,
         }
-        marks = []
+        advances = []
         for member in self._members:
-            mark = member.mark
-            position = mark.position | {"form": mark.position["form"] | member.table.state()}
-            mark = mark if first else Mark(mark.load, mark.source, shape=mark.shape)
+            advance = member.advance
+            position = advance.position | {"form": advance.position["form"] | member.table.state()}
+            advance = (
+                advance
+                if first
+                else LoadProgress(advance.load, advance.source, shape=advance.shape)
+            )
             position |= {} if last else {"stage": stage}
-            marks.append(replace(mark, position=position, finished=last))
-        return marks
+            advances.append(replace(advance, position=position, finished=last))
+        return advances

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from importlib import import_module
 from typing import Any
@@ -27,9 +27,9 @@ Progress = Callable[[int, float | None], None]
 
 
 class Ingestion:
-    """`options` are the input options, and `manner` is more of the sources' `Context`."""
+    """`options` are the input options, and `context` holds fields of the sources' `Context`."""
 
-    def __init__(self, engine: Engine, options: dict[str, Any], **manner: Any) -> None:
+    def __init__(self, engine: Engine, options: Mapping[str, Any], **context: Any) -> None:
         stream = engine.stream
         inputs = Inputs.parse(options, stream.inputs if stream.transactions else None)
         if stream.newest is not None and periods.zone(inputs.timezone) != stream.timezone:
@@ -41,17 +41,15 @@ class Ingestion:
             store=engine.db.path,
             newest=stream.newest,
             windows=[monitor.settings.window for monitor in engine.monitors],
-            **manner,
+            **context,
         )
         self._engine, self._before, self._committed = engine, stream.transactions, 0
 
     def run(
-        self,
-        inputs: Sequence[Any],
-        scheduler: str | None,
-        progress: Progress | None,
-        head_start: HeadStart | None,
+        self, inputs: Sequence[Any], scheduler: str | None, progress: Progress | None
     ) -> list[Load]:
+        head_start = next((one for one in inputs if isinstance(one, HeadStart)), None)
+        inputs = head_start.paths if head_start else inputs
         kinds = {sources.kind_of(source) for source in inputs}
         sources.check_kinds(inputs, self._context.follow, self._context.kafka_config, scheduler)
         try:

@@ -2,33 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
-from typing import Any
+from typing import Any, Unpack
 
 from miner import sources
 from miner.api.pile import Pile
 from miner.errors import UsageError
 from miner.formats.context import Context
-from miner.options.input import Inputs
+from miner.options.declaring import part, refuse_unknown
+from miner.options.input import InputOptions, Inputs
 from miner.options.monitor import Settings
-from miner.options.question import BAR, SELECTION, Question
+from miner.options.question import MineOptions, Question, RankingOptions
+from miner.options.values import Count
 from miner.output.rows import Rows
 from miner.queries import mining, notes, top
 
 
-def mine(*inputs: Any, limit: int | str | None = 20, again: bool = False, **options: Any) -> Rows:
+def mine(
+    *inputs: Any, limit: Count = 20, again: bool = False, **options: Unpack[MineOptions]
+) -> Rows:
     """The frequent itemsets of paths, `-`, tables or iterables of baskets, taken as a whole.
 
-    `options` are the input options, and those of `Reader.top` that need no store. What an
-    earlier file already held counts once, unless `again`.
+    What an earlier file already held counts once, unless `again`.
+
+    >>> [row["items"] for row in miner.mine([["a", "b"], ["a"], ["c"]], min_support=0.5)]
+    [['a']]
     """
-    reading = {f.name: options.pop(f.name) for f in fields(Inputs) if f.name in options}
-    question = Question.parse(options | {"limit": limit}, *BAR, *SELECTION, sorts=top.SORTS)
-    pile = _read(inputs, Context(Inputs.parse(reading), again=again))
-    baskets, criteria = (
-        mining.Baskets(pile.baskets(), pile.vocabulary),
-        question.criteria(Settings()),
-    )
+    refuse_unknown(MineOptions, options)
+    question = Question.parse(RankingOptions, part(RankingOptions, options), limit)
+    pile = _read(inputs, Context(Inputs.parse(part(InputOptions, options)), again=again))
+    baskets = mining.Baskets(pile.baskets(), pile.vocabulary)
+    criteria = question.criteria(Settings())
     answer = mining.mine(baskets, question, criteria)
     table, total = top.pick(answer, question)
     shown = notes.shown(len(table), total, top.noun(question))

@@ -6,13 +6,14 @@ import logging
 import os
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from miner.api.reader import Reader
 from miner.core.periods import SECOND, Duration
 from miner.errors import StoreBusyError, UsageError
-from miner.options import monitor as settings
 from miner.options import values
+from miner.options.declaring import read
+from miner.options.monitor import MonitorOptions, Settings
 from miner.store import files
 from miner.store.database import Database
 
@@ -38,7 +39,7 @@ def open(
     force: bool = False,
     wait: Wait = None,
     publish: AnyPath | None = None,
-    **options: Any,
+    **options: Unpack[MonitorOptions],
 ) -> Store: ...
 
 
@@ -54,7 +55,7 @@ def open(
     force: bool = False,
     wait: Wait = None,
     publish: AnyPath | None = None,
-    **options: Any,
+    **options: Unpack[MonitorOptions],
 ) -> Reader:
     """Opens a store, and unless `read_only` creates it and its monitor `main` on first use.
 
@@ -62,6 +63,10 @@ def open(
     would delete kept baskets takes `force`. A writer waits up to `wait` seconds (default 60) for
     another process to let go of the store; a reader never has to. `publish` names a copy to keep
     up to date until the store is closed.
+
+    >>> with miner.open("shop.duckdb", window="28d", min_support="0.5%") as store:
+    ...     store.status()["monitors"][0]["window"]
+    '28d'
     """
     if read_only:
         if options or keep is not None or publish is not None:
@@ -83,11 +88,11 @@ def _path(path: AnyPath) -> Path:
     return Path(path).expanduser()
 
 
-def _check(path: Path, keep: Any, publish: AnyPath | None, options: dict[str, Any]) -> None:
+def _check(path: Path, keep: Any, publish: AnyPath | None, options: MonitorOptions) -> None:
     """Refuses what it can before a file is made or waited for."""
-    settings.parse_given(options)
+    read(MonitorOptions, options)
     if not os.path.exists(path):
-        settings.Settings.parse(options)
+        Settings.parse(options)
     if keep is not None:
         values.span_or_all("keep", keep)
     if publish is not None:

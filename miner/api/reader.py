@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from miner.options import values
-from miner.options.question import BAR, SCOPE, SELECTION, Question
+from miner.options.question import (
+    ChangeOptions,
+    Question,
+    ReportOptions,
+    RuleOptions,
+    ScopeOptions,
+    TopOptions,
+)
+from miner.options.values import Count, Names
 from miner.output.rows import Rows
 from miner.queries import counting, explain, notes, rules, status, top
 from miner.queries.explain import Explanation
@@ -17,6 +24,13 @@ from miner.store.database import Database
 
 
 class Reader:
+    """A store that is open for questions. Their options are those of the commands.
+
+    >>> with miner.open("shop.duckdb") as writer:
+    ...     loads = writer.ingest([["milk"]] * 60 + [["milk", "tea"]] * 40)
+    >>> store = miner.open("shop.duckdb", read_only=True)
+    """
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
@@ -40,77 +54,85 @@ class Reader:
     def _noted(self, rows: Rows) -> Rows:
         return replace(rows, notes=[*rows.notes, *self.notes()])
 
-    def top(self, limit: int | str | None = 20, **options: Any) -> Rows:
+    def top(self, limit: Count = 20, **options: Unpack[TopOptions]) -> Rows:
         """The frequent itemsets, most frequent first; all of them if `limit` is None.
 
-        `options` are those of `miner top`: `monitor`, `min_support`, `min_count`, `min_size`,
-        `max_size`, `max_itemsets`, `closed`, `maximal`, `with_`, `sort`, `at`, `last`, `for_`
-        and `by`.
+        >>> store.top(min_size=2)[0]["items"]
+        ['milk', 'tea']
         """
-        allowed = (*SCOPE, *BAR, *SELECTION, "by")
-        question = Question.parse(options | {"limit": limit}, *allowed, sorts=top.SORTS)
+        question = Question.parse(TopOptions, options, limit)
         return self._noted(top.top(Scope(self._current(), question)))
 
-    def rules(self, limit: int | str | None = 20, **options: Any) -> Rows:
+    def rules(self, limit: Count = 20, **options: Unpack[RuleOptions]) -> Rows:
         """The association rules with one item on the right, by falling lift.
 
-        `options` are those of `top`, and `min_confidence`, `min_lift`, `predict` and `redundant`.
+        >>> store.rules(predict="tea")[0]["confidence"]
+        0.4
         """
-        allowed = (*SCOPE, *BAR, *SELECTION, "by", *rules.OPTIONS)
-        question = Question.parse(options | {"limit": limit}, *allowed, sorts=rules.SORTS)
+        question = Question.parse(RuleOptions, options, limit)
         return self._noted(rules.rules(self._current(), question))
 
-    def changes(self, limit: int | str | None = 20, **options: Any) -> Rows:
+    def changes(self, limit: Count = 20, **options: Unpack[ChangeOptions]) -> Rows:
         """The itemsets that rose or fell by more than chance, the surest first.
 
-        `options` are `against`, and those of `top` but for `closed`, `maximal`, `sort` and `by`.
+        >>> store.changes(last=50)[0]["change"]
+        'rose'
         """
         from miner.queries import changes
 
-        allowed = (*SCOPE, *BAR, "limit", "min_size", "with_", "against")
-        question = Question.parse(options | {"limit": limit}, *allowed)
+        question = Question.parse(ChangeOptions, options, limit)
         return self._noted(changes.changes(Scope(self._current(), question)))
 
     def explain(
-        self, items: Iterable[Any] | str, examples: int | str = 5, **options: Any
+        self, items: Names, examples: int | str = 5, **options: Unpack[ScopeOptions]
     ) -> Explanation:
         """One itemset's count, its history, its newest baskets, and SQL that gives the count.
 
-        `options` are `monitor`, `at`, `last` and `for_`.
+        >>> store.explain("tea").examples[0]["t"]
+        100
         """
         most = values.count("examples", examples, least=0)
-        scope = Scope(self._current(), Question.parse(options, *SCOPE))
+        scope = Scope(self._current(), Question.parse(ScopeOptions, options))
         explanation = explain.explain(scope, counting.itemset(scope, items), most)
         return replace(explanation, summary=self._noted(explanation.summary))
 
-    def report(self, limit: int | str = 10, **options: Any) -> str:
+    def report(self, limit: int | str = 10, **options: Unpack[ReportOptions]) -> str:
         """One HTML page, which needs no other file, with up to `limit` rows in each table.
 
-        `options` are `monitor`, `at`, `last`, `for_`, `against`, `min_support` and `min_count`.
+        >>> "milk" in store.report()
+        True
         """
         from miner.queries.report.page import page
 
-        allowed = (*SCOPE, "limit", "against", "min_support", "min_count")
-        question = Question.parse(options | {"limit": limit}, *allowed)
-        db = self._current()
+        question, db = Question.parse(ReportOptions, options, limit), self._current()
         return page(db, db.path.stem, question, self.notes())
 
-    def count(self, items: Iterable[Any] | str, **options: Any) -> int:
+    def count(self, items: Names, **options: Unpack[ScopeOptions]) -> int:
         """How many baskets of the window hold all of these items, however few.
 
-        `options` are `monitor`, `at`, `last` and `for_`. Where the baskets are not kept, this is
-        the monitor's own count, which `explain` gives with its bounds.
+        Where the baskets are not kept, this is the monitor's own count; `explain` has its bounds.
+
+        >>> store.count(["milk", "tea"])
+        40
         """
-        scope = Scope(self._current(), Question.parse(options, *SCOPE))
+        scope = Scope(self._current(), Question.parse(ScopeOptions, options))
         count = counting.figures(scope, counting.itemset(scope, items))["count"]
         for note in (*notes.caveats(scope, stored=scope.span is None), *self.notes()):
             logging.getLogger("miner").info("%s", note)
         return count
 
     def sql(self, query: str) -> Rows:
-        """Runs one query that only reads."""
+        """Runs one query that only reads.
+
+        >>> store.sql("select max(t) as newest from baskets")[0]
+        {'newest': 100}
+        """
         return Rows(self._current().query(query), self.notes())
 
     def status(self) -> dict[str, Any]:
-        """How far the stream and each monitor have got."""
+        """How far the stream and each monitor have got.
+
+        >>> store.status()["transactions"]
+        100
+        """
         return status.describe(self._current())

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from miner.api.ingest import Ingestion, Progress
 from miner.api.reader import Reader
@@ -16,15 +16,20 @@ from miner.engine import monitor_admin
 from miner.engine.buffer import Buffer
 from miner.engine.engine import Engine
 from miner.errors import MinerError
+from miner.options.input import InputOptions
+from miner.options.monitor import MonitorOptions
+from miner.options.values import Count
 from miner.store.database import Database
 
 if TYPE_CHECKING:
-    from miner.sources.head_start import HeadStart
     from miner.store.sharing.publishing import Publisher
 
 
 class Store(Reader):
-    """Made by `miner.open`. Use it from one thread at a time."""
+    """A store that is open for writing. Use it from one thread at a time.
+
+    >>> store = miner.open("shop.duckdb", window=1000)
+    """
 
     def __init__(self, db: Database) -> None:
         super().__init__(db)
@@ -66,7 +71,9 @@ class Store(Reader):
 
         self._publishers.append(Publisher(self._db.path, path))
 
-    def configure(self, *, keep: Any = None, force: bool = False, **options: Any) -> None:
+    def configure(
+        self, *, keep: Count = None, force: bool = False, **options: Unpack[MonitorOptions]
+    ) -> None:
         """Creates the monitor `main`, or checks that the options agree with it; sets `keep`."""
         self.commit()
         with self._writing() as engine, self._db.transaction():
@@ -74,14 +81,20 @@ class Store(Reader):
             if keep is not None:
                 monitor_admin.set_keep(engine, keep, force=force)
 
-    def add_monitor(self, name: str, **options: Any) -> None:
-        """Adds a monitor, filled from the kept baskets."""
+    def add_monitor(self, name: str, **options: Unpack[MonitorOptions]) -> None:
+        """Adds a monitor, filled from the kept baskets.
+
+        >>> store.add_monitor("short", window=100)
+        """
         self.commit()
         with self._writing() as engine:
             monitor_admin.add(engine, name, options)
 
     def drop_monitor(self, name: str, *, force: bool = False) -> None:
-        """Deletes a monitor. If only it needs some of the kept baskets, that takes `force`."""
+        """Deletes a monitor. If only it needs some of the kept baskets, that takes `force`.
+
+        >>> store.drop_monitor("short")
+        """
         self.commit()
         with self._writing() as engine:
             monitor_admin.drop(engine, name, force=force)
@@ -96,14 +109,15 @@ class Store(Reader):
         kafka_config: str | os.PathLike[str] | None = None,
         scheduler: str | None = None,
         progress: Progress | None = None,
-        head_start: HeadStart | None = None,
-        **options: Any,
+        **options: Unpack[InputOptions],
     ) -> list[Load]:
         """Reads paths, `-`, Kafka topics, tables or iterables of baskets.
 
         With `follow` it waits for more, until `stop` is set; any load ends at a commit once it is.
-        `options` are the input options. Returns the loads that it advanced.
-        `head_start` is for the command line, which may have begun to read the same inputs.
+        Returns the loads that it advanced.
+
+        >>> store.ingest([["milk", "tea"], ["milk"]])[0].baskets
+        2
         """
         self.commit()
         with self._writing() as engine:
@@ -116,7 +130,7 @@ class Store(Reader):
                 stop=stop or threading.Event(),
                 kafka_config=kafka_config,
             )
-            loads = ingestion.run(inputs, scheduler, progress, head_start)
+            loads = ingestion.run(inputs, scheduler, progress)
         if not loads:
             self._engine = None  # options are fixed by a commit, not by a load that did nothing
         return loads
@@ -125,6 +139,8 @@ class Store(Reader):
         """Buffers one basket, until `commit`, a read, `close` or a second of adding.
 
         If this raises an error, the basket was not taken.
+
+        >>> store.add(["milk", "bread"])
         """
         if not self._buffer.takes(time):
             self.commit()
@@ -138,7 +154,10 @@ class Store(Reader):
                 raise
 
     def commit(self) -> None:
-        """Makes the added baskets durable. If that fails they stay buffered."""
+        """Makes the added baskets durable. If that fails they stay buffered.
+
+        >>> store.commit()
+        """
         if self._buffer:
             with self._writing() as engine:
                 self._buffer.commit(engine)

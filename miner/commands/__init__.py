@@ -1,15 +1,15 @@
 """The `miner` command: one thin module a subcommand. They import the library only when run."""
 
-import atexit
 import gc
 import logging
 import os
 import sys
-from contextlib import suppress
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
+from miner.commands.exiting import exit_at_once
 from miner.commands.terminal import say
 from miner.errors import MinerError, UsageError
 
@@ -19,12 +19,25 @@ _COMMANDS = (
 )  # fmt: skip
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print("miner", import_module("importlib.metadata").version("miner"))
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", help="Show the version.", callback=_show_version)
+
+
+def _options(version: Annotated[bool, _VERSION] = False) -> None:
+    pass
+
+
 def application(wanted: str | None = None) -> typer.Typer:
     """With only the wanted command, if that is one: each takes time to register."""
     app = typer.Typer(
         name="miner",
         help="Keep the recently frequent itemsets of a transaction stream in a DuckDB file.",
-        callback=lambda: None,  # one command is still a subcommand
+        callback=_options,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
@@ -79,10 +92,4 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused threads would spin at start-up
     gc.disable()  # imports make many objects and few cycles; a load turns it on again
-    code = run(sys.argv[1:])
-    # Taking the libraries' modules apart would add a tenth to a short command.
-    atexit._run_exitfuncs()
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        with suppress(OSError):
-            stream.flush()
-    os._exit(code)
+    exit_at_once(run(sys.argv[1:]))

@@ -6,16 +6,16 @@ import typer
 import miner
 from miner.commands.groups import StorePath, option, with_groups
 from miner.commands.output import Output
-from miner.commands.question_options import Scope
 from miner.commands.terminal import say
 from miner.errors import UsageError
+from miner.options.question import ScopeOptions
 
 
 @with_groups
 def explain(
     db: StorePath,
     items: Annotated[list[str], typer.Argument(metavar="ITEM...", help="The itemset's items.")],
-    scope: Scope,
+    scope: ScopeOptions,
     output: Output,
     history: Annotated[bool, option("Show its history as rows.", None, "--history")] = False,
     baskets: Annotated[bool, option("Show its baskets as rows.", None, "--baskets")] = False,
@@ -25,7 +25,7 @@ def explain(
     if history and baskets:
         raise UsageError("give --history or --baskets, not both")
     with miner.open(db, read_only=True) as store:
-        found = store.explain(items, examples, **scope.given())
+        found = store.explain(items, examples, **scope)
     if history or baskets:
         rows = found.history if history else found.examples
         output.show(replace(rows, notes=found.summary.notes))

@@ -1,15 +1,18 @@
-"""Options that several commands share are declared once, as the fields of a dataclass."""
+"""Turns groups of options, which several commands and the Python API share, into flags."""
 
 import dataclasses
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, is_typeddict
 
 import typer
 
 from miner.errors import ConfirmationError, UsageError
+from miner.options.declaring import Option, declared
+from miner.options.values import flag
 
 StorePath = Annotated[Path, typer.Argument(metavar="DB", help="The store, a DuckDB file.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask before deleting kept baskets.")]
@@ -19,30 +22,34 @@ def option(help: str, metavar: str | None = None, *names: str) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, show_default=False)
 
 
-@dataclasses.dataclass
-class Group:
-    def given(self) -> dict[str, Any]:
-        """The options that were typed, by their names in Python."""
-        return {name: v for name, v in vars(self).items() if v is not None and v is not False}
+def _parameter(name: str, declaration: Option) -> inspect.Parameter:
+    _, metavar, help, repeatable = declaration
+    kind: Any = list[str] | None if repeatable else str | None if metavar else bool
+    hint = Annotated[kind, option(help + " Repeatable." * repeatable, metavar, flag(name))]
+    default = None if metavar else False
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint)
 
 
 def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Shows Typer each parameter that is a `Group` as that group's fields."""
+    """Shows Typer the fields of each parameter that is a dataclass, or a `TypedDict` of options."""
     groups: dict[str, Any] = {}
     parameters: list[inspect.Parameter] = []
-    for parameter in inspect.signature(command).parameters.values():
-        if dataclasses.is_dataclass(parameter.annotation):
-            groups[parameter.name] = parameter.annotation
-            parameters += inspect.signature(groups[parameter.name]).parameters.values()
+    for name, parameter in inspect.signature(command).parameters.items():
+        if is_typeddict(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += (_parameter(*entry) for entry in declared(groups[name]).items())
+        elif dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += inspect.signature(groups[name]).parameters.values()
         else:
             parameters.append(parameter)
 
     @functools.wraps(command)
     def flat(**arguments: Any) -> Any:
-        grouped = {
-            name: group(**{f.name: arguments.pop(f.name) for f in dataclasses.fields(group)})
-            for name, group in groups.items()
-        }
+        grouped = {}
+        for name, group in groups.items():
+            fields = {field: arguments.pop(field) for field in group.__annotations__}
+            grouped[name] = group(**{k: v for k, v in fields.items() if v not in (None, False)})
         return command(**arguments, **grouped)
 
     keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
@@ -53,8 +60,6 @@ def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def asking(action: Callable[[bool], Any], *, yes: bool) -> Any:
     """Calls `action(force)`, and again with force if it asks and the user agrees."""
-    import sys
-
     try:
         return action(yes)
     except ConfirmationError as error:

@@ -1,14 +1,14 @@
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import miner
 from miner.commands.groups import StorePath, Yes, asking, option, with_groups
-from miner.commands.input_options import InputOptions
-from miner.commands.monitor_options import MonitorOptions
+from miner.options.input import InputOptions, Inputs
+from miner.options.monitor import MonitorOptions, Settings
 
 Text = str | None
 
@@ -48,28 +48,24 @@ def ingest(
     """Add baskets to a store, creating it on first use."""
     from miner.commands import ingest_report as report
     from miner.commands.stopping import stop_on_signals
-    from miner.options.input import Inputs
-    from miner.options.monitor import Settings
-    from miner.sources import check, kind_of
+    from miner.sources import check, head_start, kind_of
 
     names = sources or ([] if sys.stdin is None or sys.stdin.isatty() else ["-"])
-    parsed = Inputs.parse(inputs.given())
+    parsed = Inputs.parse(inputs)
     check(names, db, follow=follow, kafka_config=kafka_config, scheduler=scheduler)
-    early: AbstractContextManager[Any] = nullcontext()
+    early: AbstractContextManager[head_start.HeadStart | None] = nullcontext()
     is_plain = set(map(kind_of, names)) == {"path"} and not parsed.has_columns
     if is_plain and not (db.exists() or follow or scheduler):
-        settings = Settings.parse(monitor.given())
-        from miner.sources import head_start  # loads Numba, so only once the options have passed
-
+        settings = Settings.parse(monitor)
         early = head_start.reading(names, db, parsed, settings, again=again, replace=replace)
 
     def open_store(force: bool) -> "miner.Store":
-        return miner.open(db, keep=keep, force=force, wait=wait, publish=publish, **monitor.given())
+        return miner.open(db, keep=keep, force=force, wait=wait, publish=publish, **monitor)
 
     with early as started, asking(open_store, yes=yes) as store, stop_on_signals() as stop:
         with report.Meter() as meter:
             loads = store.ingest(
-                *names,
+                *([started] if started else names),
                 again=again,
                 replace=replace,
                 follow=follow,
@@ -77,8 +73,7 @@ def ingest(
                 kafka_config=kafka_config,
                 scheduler=scheduler,
                 progress=meter.update,
-                head_start=started,
-                **inputs.given(),
+                **inputs,
             )
         report.show(store, loads, meter.baskets)
         if stop.is_set() and not follow:

@@ -4,9 +4,9 @@ import typer
 
 import miner
 from miner.commands.groups import StorePath, Yes, asking, option, with_groups
-from miner.commands.monitor_options import MonitorOptions
 from miner.commands.output import Output
 from miner.commands.terminal import say
+from miner.options.monitor import MonitorOptions
 
 monitor = typer.Typer(
     help="Add, list and drop monitors. They share one pass over the stream.", no_args_is_help=True
@@ -24,9 +24,9 @@ def add(db: StorePath, name: Name, options: MonitorOptions, wait: Wait = None) -
     from miner.api.open import open_writer
     from miner.engine import monitor_admin
 
-    monitor_admin.checked(name, options.given())  # before a file is made
+    monitor_admin.checked(name, options)  # before a file is made
     with open_writer(db, wait) as store:
-        store.add_monitor(name, **options.given())
+        store.add_monitor(name, **options)
         say(f"Monitor `{name}` is in {db}.")
 
 

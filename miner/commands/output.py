@@ -16,7 +16,9 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, Any
 
-from miner.commands.groups import Group, option
+import typer
+
+from miner.commands.groups import option
 from miner.commands.terminal import say
 from miner.errors import MinerError, UsageError
 from miner.output import display
@@ -114,7 +116,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 @dataclass
-class Output(Group):
+class Output:
     json: Annotated[bool, option("Print one JSON array of objects.", None, "--json")] = False
     csv: Annotated[bool, option("Print CSV.", None, "--csv")] = False
     output: Annotated[
@@ -156,3 +158,20 @@ class Output(Group):
         else:
             with io.TextIOWrapper(file, "utf-8", newline="") as text:
                 _WRITERS[self._kind](rows, text)
+
+
+@dataclass
+class Limit:
+    limit: Annotated[str | None, option("The most rows to show (default 20).", "N")] = None
+    all: Annotated[bool, option("Show every row.", None, "--all")] = False
+
+    @property
+    def rows(self) -> str | None:
+        if self.all and self.limit is not None:
+            raise UsageError("give --limit or --all, not both")
+        return None if self.all else self.limit or "20"
+
+    def show(self, rows: "Rows", output: Output) -> None:
+        output.show(rows)
+        if self.all and not rows.complete:
+            raise typer.Exit(3)

@@ -4,17 +4,15 @@ from typing import Annotated
 import miner
 from miner.commands.groups import StorePath, option, with_groups
 from miner.commands.output import replacing
-from miner.commands.question_options import Against, Scope, Threshold
 from miner.commands.terminal import say
 from miner.errors import UsageError
+from miner.options.question import ReportOptions
 
 
 @with_groups
 def report(
     db: StorePath,
-    threshold: Threshold,
-    scope: Scope,
-    against: Against = None,
+    options: ReportOptions,
     limit: Annotated[str, option("The most rows in each table (default 10).", "N")] = "10",
     output: Annotated[
         Path | None, option("The page (default DB with .html).", "FILE", "-o", "--output")
@@ -24,7 +22,7 @@ def report(
     if output and output.suffix.lower() not in ("", ".html", ".htm"):
         raise UsageError("a report is HTML; give -o a name that ends in .html")
     with miner.open(db, read_only=True) as store:
-        page = store.report(limit, against=against, **threshold.given(), **scope.given())
+        page = store.report(limit, **options)
     path = output or Path(f"{db.stem}.html")
     with replacing(path) as file:
         file.write(page.encode())

@@ -5,11 +5,10 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
 from itertools import product
 from math import fsum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import pyarrow as pa
 
@@ -18,8 +17,10 @@ from miner.core.periods import Duration
 from miner.errors import InputError, UsageError
 from miner.experiments.trials import Recording, Supports, Trial
 from miner.options import values
-from miner.options.input import Inputs
-from miner.options.monitor import OPTIONS_OF, Settings, parse_given
+from miner.options.declaring import part, read
+from miner.options.evaluation import EvaluateOptions
+from miner.options.input import InputOptions
+from miner.options.monitor import OPTIONS_OF, MethodOptions, Settings
 from miner.output.rows import Rows
 from miner.store.database import Database
 
@@ -35,49 +36,36 @@ class _Run(NamedTuple):
     truth: Settings
 
 
-def evaluate(
-    *inputs: Any,
-    method: str | Sequence[str] | None = None,
-    window: Any = None,
-    error: Any = None,
-    every: int | str | None = None,
-    at: Any = None,
-    **options: Any,
-) -> Rows:
+def evaluate(*inputs: Any, **options: Unpack[EvaluateOptions]) -> Rows:
     """One row for each method at each checkpoint: its errors, time and size.
 
-    `method`, `window` and `error` each take one value or a list, and every combination runs;
-    `fcp-approximate` names `fcp` with `approximate`. The checkpoints are the positions `at` and the
-    multiples of `every`, by default each fifth of the stream. `options` are the input options, and
-    monitor options, each of which goes to the methods that take it.
+    `method`, `window` and `error` each take one value or a list, and every combination runs. The
+    checkpoints are the positions `at` and the multiples of `every`, by default each fifth of the
+    stream. Each monitor option goes to the methods that take it.
+
+    >>> miner.evaluate([["a"]] * 50, method="sw", window=20, at=50)[0]["false_dismissal_rate"]
+    0.0
     """
-    reading = {f.name: options.pop(f.name) for f in fields(Inputs) if f.name in options}
-    runs = _plan(method, _each(window), _each(error), options)
-    positions = [values.count("at", t) for t in _each(at) if t is not None]
-    step = None if every is None else values.count("every", every)
+    given, reading = read(EvaluateOptions, options), part(InputOptions, options)
+    runs = _plan(given, part(MethodOptions, options))
+    positions = [values.count("at", t) for t in given.get("at", ()) if t is not None]
     if not inputs:
         raise UsageError("name a stream to evaluate on: a path, a table or baskets")
     with _recorded(inputs, reading) as recording:
         if recording.instants is None and any(isinstance(r.truth.window, Duration) for r in runs):
             raise UsageError("a window in time needs each basket's time; give --time COLUMN")
-        checkpoints = _checkpoints(recording.stream.t, positions, step)
+        checkpoints = _checkpoints(recording.stream.t, positions, given.get("every"))
         for run in {run.method: run for run in runs}.values():
             list(_measure(recording, run, [min(_WARM_UP, checkpoints[-1])]))
         rows = [row for run in runs for row in _measure(recording, run, checkpoints)]
     return _as_rows(rows)
 
 
-def _each(given: Any) -> list[Any]:
-    return list(given or [None]) if isinstance(given, list | tuple | range) else [given]
-
-
-def _plan(
-    method: Any, windows: list[Any], errors: list[Any], options: dict[str, Any]
-) -> list[_Run]:
-    given = {name for name, value in parse_given(options).items() if value}
-    for name in given & {"watch", "snapshot_every"}:
-        raise UsageError(f"{values.flag(name)} does not apply to evaluate; leave it out")
-    methods = values.names(",".join(values.repeated(method or ())).lower())
+def _plan(parsed: dict[str, Any], options: dict[str, Any]) -> list[_Run]:
+    """A run for each combination of method, window and error."""
+    given = {name for name in options if parsed.get(name)}
+    windows, errors = parsed.get("window", [None]), parsed.get("error", [None])
+    methods = values.names(",".join(filter(None, parsed.get("method", ()))).lower())
     if not methods:
         timeless = all(isinstance(values.span_or_all("window", w or 1), int) for w in windows)
         methods = _DEFAULT_METHODS if timeless else ("fcp", APPROXIMATE)

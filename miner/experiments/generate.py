@@ -28,6 +28,9 @@ def generate(spec: str = "T10.I4.D100K", *, seed: int = 0, drift: int = 0) -> Ge
     `D` baskets of `T` items on average are filled from `L` patterns (default 2000) of `I` items
     on average, out of `N` items (default 1000). At each of `drift` evenly spaced points, half of
     the patterns give way to new ones.
+
+    >>> len(list(miner.generate("T5.I4.D1K", seed=1)))
+    1000
     """
     if not re.fullmatch(f"({_TERM})+", spec.upper()):
         raise UsageError(f"{spec} is not a stream's description; write one like T5.I4.D1000K")

@@ -1,16 +1,15 @@
 """How sources are read: the input options, and which of them a store remembers."""
 
-from __future__ import annotations
-
 import codecs
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Annotated, Any, Self, TypedDict
 
 from miner.core import periods
 from miner.errors import UsageError
 from miner.options import values
-from miner.options.values import flag
+from miner.options.declaring import Option, read, switch
+from miner.options.values import Count, Names, Text, flag, text
 
 FIXED = (
     "basket", "item", "label", "columns", "time", "timezone", "attribute", "where", "exclude",
@@ -21,7 +20,7 @@ _FORMAT_NAMES = {"baskets": "lines", "attributes": "table", "ndjson": "jsonl", "
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
-def _format(value: str) -> str | None:
+def _format(_: str, value: str) -> str | None:
     """Containers are told by their first bytes, so naming one changes nothing."""
     name = str(value).lower().replace("-", "")
     name = _FORMAT_NAMES.get(name, name)
@@ -30,14 +29,14 @@ def _format(value: str) -> str | None:
     return None if name in ("csv", "parquet", "xlsx") else name
 
 
-def _separator(value: str) -> str:
+def _separator(_: str, value: str) -> str:
     separator = _SEPARATORS.get(value.lower(), value)
     if len(separator.encode()) != 1 or separator in '"\r\n\0':
         raise UsageError(f"--separator takes one character, `tab` or `space`, not {value!r}")
     return separator
 
 
-def _encoding(value: str) -> str:
+def _encoding(_: str, value: str) -> str:
     try:
         "".encode(value)
         return codecs.lookup(value).name
@@ -45,29 +44,38 @@ def _encoding(value: str) -> str:
         raise UsageError(f"--encoding {value} is unknown; try cp1252 or utf-16") from None
 
 
-_PARSERS: dict[str, Callable[[Any], Any]] = {
-    "format": _format,
-    "separator": _separator,
-    "encoding": _encoding,
-    "time_format": str,
-    "skip_bad_rows": bool,
-    "trust_dates": bool,
-    "basket": values.names,
-    "item": lambda value: str(value).strip(),
-    "label": lambda value: str(value).strip(),
-    "columns": values.names,
-    "time": values.names,
-    "timezone": lambda value: periods.zone(value).key,
-    "attribute": lambda value: values.names(",".join(values.repeated(value))),
-    "where": lambda value: str(value).strip(),
-    "exclude": lambda value: tuple(sorted(set(values.repeated(value)))),
-    "max_basket": lambda value: values.count("max_basket", value),
-}
+def _columns(_: str, value: Any) -> tuple[str, ...]:
+    return values.names(",".join(values.repeated(value)))
+
+
+def _column_list(_: str, value: Any) -> tuple[str, ...]:
+    return values.names(value)
+
+
+class InputOptions(TypedDict, total=False):
+    format: Annotated[Text, Option(_format, "NAME", "lines, spmf, long, onehot, table or jsonl.")]
+    separator: Annotated[Text, Option(_separator, "CHAR", "One character, tab or space.")]
+    encoding: Annotated[Text, Option(_encoding, "NAME", "If not UTF-8, such as cp1252.")]
+    basket: Annotated[Names, Option(_column_list, "COL[,COL]", "What identifies a basket.")]
+    item: Annotated[Text, Option(text, "COL", "The column that identifies an item.")]
+    label: Annotated[Text, Option(text, "COL", "The column with what to show for an item.")]
+    columns: Annotated[Names, Option(_column_list, "COL,...", "Make an item column=value of each.")]
+    time: Annotated[Names, Option(_column_list, "COL[,COL]", "The time column, or date and time.")]
+    time_format: Annotated[Text, Option(lambda _, v: str(v), "FORMAT", "Such as '%d/%m/%Y %H:%M'.")]
+    timezone: Annotated[
+        Text, Option(lambda _, v: periods.zone(v).key, "NAME", "The store's zone (default UTC).")
+    ]
+    attribute: Annotated[Names, Option(_columns, "COL", "A column to keep with each basket.", True)]
+    where: Annotated[Text, Option(text, "SQL", "Read only the rows that pass this condition.")]
+    exclude: Annotated[Names, Option(values.distinct, "ITEM", "An item to leave out.", True)]
+    max_basket: Annotated[Count, Option(values.count, "N", "Set aside baskets with more items.")]
+    skip_bad_rows: Annotated[bool, switch("Record bad rows in the store and go on.")]
+    trust_dates: Annotated[bool, switch("Take a few dates far after all others as right.")]
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """The options in `FIXED` belong to the store; the others belong to one load."""
+    """The input options, checked. Those in `FIXED` belong to the store, the others to one load."""
 
     format: str | None = None
     separator: str | None = None
@@ -86,8 +94,8 @@ class Inputs:
     exclude: tuple[str, ...] = ()
     max_basket: int | None = None
 
-    @staticmethod
-    def parse(options: Mapping[str, Any], remembered: Mapping[str, Any] | None = None) -> Inputs:
+    @classmethod
+    def parse(cls, options: Mapping[str, Any], remembered: Mapping[str, Any] | None = None) -> Self:
         """The given options on top of those that a store remembers, which they may only repeat."""
         old, new = _parse(remembered or {}), _parse(options)
         for name in old.keys() & new.keys():
@@ -97,7 +105,7 @@ class Inputs:
                     f"this store reads its input with {flag(name)} {shown}; leave the option "
                     "out, or ingest into a new store to change it"
                 )
-        inputs = Inputs(**(new | old))
+        inputs = cls(**(new | old))
         inputs._check()
         return inputs
 
@@ -114,7 +122,7 @@ class Inputs:
             raise UsageError("--time-format needs --time, the column that it describes")
 
     def named_columns(self) -> list[str]:
-        """All but those of `where`."""
+        """The columns that the options name, not counting those in `where`."""
         single = filter(None, (self.item, self.label))
         return [*self.basket, *single, *self.columns, *self.time, *self.attribute]
 
@@ -127,9 +135,7 @@ class Inputs:
 
 
 def _parse(options: Mapping[str, Any]) -> dict[str, Any]:
-    for name in options.keys() - _PARSERS.keys():
-        raise UsageError(f"{name} is not an input option; they are {', '.join(_PARSERS)}")
-    return {name: _PARSERS[name](v) for name, v in options.items() if v not in (None, [], ())}
+    return read(InputOptions, {name: v for name, v in options.items() if v not in ([], ())})
 
 
 def _folded(name: str, value: Any) -> Any:

@@ -1,16 +1,16 @@
 """A monitor's options: their defaults, their checks, and the methods that each applies to."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping
+import shlex
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from fractions import Fraction
-from typing import Any
+from typing import Annotated, Any, Self, TypedDict
 
 from miner.core.periods import DAY, Duration
 from miner.errors import UsageError
 from miner.options import values
-from miner.options.values import flag
+from miner.options.declaring import Option, read, switch
+from miner.options.values import Count, Names, Share, Text, count, flag, share
 
 _COMMON = {"method", "min_support", "max_size", "max_itemsets", "snapshot_every"}
 _WINDOWED = _COMMON | {"window", "min_count", "error", "block"}
@@ -38,26 +38,38 @@ def _watches(name: str, value: Any) -> tuple[tuple[str, ...], ...]:
     return tuple(sorted(itemsets))
 
 
-_PARSERS: dict[str, Callable[[str, Any], Any]] = {
-    "method": _method,
-    "window": values.span_or_all,
-    "period": values.duration,
-    "min_support": values.share,
-    "min_count": values.count,
-    "max_size": values.count,
-    "max_itemsets": values.count,
-    "approximate": lambda _, value: bool(value),
-    "error": values.share,
-    "block": values.count,
-    "snapshot_every": values.span,
-    "watch": _watches,
-    "min_window": values.count,
-}
+class ThresholdOptions(TypedDict, total=False):
+    min_support: Annotated[Share, Option(share, "SHARE", "Such as 0.01 or 1%.")]
+    min_count: Annotated[Count, Option(count, "N", "The fewest baskets for a frequent itemset.")]
+
+
+class FrequencyOptions(ThresholdOptions, total=False):
+    max_size: Annotated[Count, Option(count, "N", "The most items in an itemset.")]
+    max_itemsets: Annotated[Count, Option(count, "N", "The budget of itemsets (default 250000).")]
+
+
+class MethodOptions(FrequencyOptions, total=False):
+    period: Annotated[Text, Option(values.duration, "DURATION", "The step of a time window.")]
+    approximate: Annotated[bool, switch("Keep no window; give bounds on each count.")]
+    block: Annotated[Count, Option(count, "N", "Baskets between pruning points.")]
+    min_window: Annotated[Count, Option(count, "N", "The shortest window for maxfreq.")]
+
+
+class MonitorOptions(MethodOptions, total=False):
+    method: Annotated[Text, Option(_method, "NAME", f"{', '.join(OPTIONS_OF)}; default fcp.")]
+    window: Annotated[
+        Count, Option(values.span_or_all, "SPAN", "Baskets (default 100000), such as 28d, or all.")
+    ]
+    error: Annotated[Share, Option(share, "SHARE", "The error bound (default half the support).")]
+    snapshot_every: Annotated[Count, Option(values.span, "SPAN", "Store the answer this often.")]
+    watch: Annotated[
+        Names | Iterable[Names], Option(_watches, "A,B", "An itemset for maxfreq to follow.", True)
+    ]
 
 
 @dataclass(frozen=True)
 class Settings:
-    """What a monitor watches for. A `window` of None holds the whole stream."""
+    """A monitor's options, checked. A `window` of None holds the whole stream."""
 
     method: str = "fcp"
     window: int | Duration | None = 100_000
@@ -73,9 +85,9 @@ class Settings:
     watch: tuple[tuple[str, ...], ...] = ()
     min_window: int | None = None
 
-    @staticmethod
-    def parse(options: Mapping[str, Any]) -> Settings:
-        given = parse_given(options)
+    @classmethod
+    def parse(cls, options: Mapping[str, Any]) -> Self:
+        given = read(MonitorOptions, options)
         method = given.get("method", "fcp")
         for name in given.keys() - OPTIONS_OF[method]:
             if _is_set(given[name]):
@@ -86,7 +98,7 @@ class Settings:
             given.setdefault("min_support", Fraction(0))
         if isinstance(given.get("window"), Duration):
             given.setdefault("period", given["window"].default_period())
-        settings = Settings(**given)
+        settings = cls(**given)
         settings._check_window()
         settings._check_threshold()
         return settings
@@ -131,17 +143,11 @@ class Settings:
 
     def differences(self, options: Mapping[str, Any]) -> list[str]:
         """The names of the given options that these settings contradict."""
-        return [name for name, new in parse_given(options).items() if getattr(self, name) != new]
+        given = read(MonitorOptions, options)
+        return [name for name, new in given.items() if getattr(self, name) != new]
 
     def threshold(self, n: int) -> int:
         return values.threshold(self.min_support, self.min_count, n)
-
-
-def parse_given(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Each option that is not None, read on its own."""
-    for name in options.keys() - _PARSERS.keys():
-        raise UsageError(f"{name} is not a monitor option; they are {', '.join(_PARSERS)}")
-    return {name: _PARSERS[name](name, v) for name, v in options.items() if v is not None}
 
 
 def _is_set(value: Any) -> bool:
@@ -157,8 +163,6 @@ def _plain(value: Any) -> Any:
 
 def as_flags(options: Mapping[str, Any]) -> str:
     """The options as they would be typed."""
-    import shlex
-
     words: list[str] = []
     for name, value in options.items():
         if name == "watch":

@@ -1,25 +1,20 @@
 """The options of a question, as typed on a command line or passed in Python."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from fractions import Fraction
-from typing import Any
+from typing import Annotated, Any, Self, TypedDict
 
 from miner.core.periods import Duration
 from miner.errors import UsageError
 from miner.options import values
-from miner.options.monitor import Settings
-from miner.options.values import flag
+from miner.options.declaring import Option, declared, read, switch
+from miner.options.input import InputOptions
+from miner.options.monitor import FrequencyOptions, Settings, ThresholdOptions
+from miner.options.values import Count, Names, Share, Text, count, flag, share, text
 
-#: Which baskets a question is about.
-SCOPE = ("monitor", "at", "last", "for_")
-#: Which itemsets count as frequent among them.
-BAR = ("min_support", "min_count", "max_size", "max_itemsets")
-SELECTION = ("limit", "min_size", "with_", "sort", "closed", "maximal")
 #: In a small group a share is a basket or two, and every subset of those would be frequent.
 LEAST_IN_GROUP = 5
 
@@ -28,11 +23,11 @@ def _point(name: str, value: Any) -> int | date:
     """A basket's number, a day, or a moment."""
     if isinstance(value, date):
         return value
-    text = str(value).strip()
+    typed = str(value).strip()
     try:
-        if "-" not in text:
+        if "-" not in typed:
             return values.count(name, value)
-        point = date.fromisoformat(text) if len(text) <= 10 else datetime.fromisoformat(text)
+        point = date.fromisoformat(typed) if len(typed) <= 10 else datetime.fromisoformat(typed)
         if 1 < point.year < 9999:
             return point
     except ValueError:
@@ -48,10 +43,10 @@ def _slices(name: str, value: Any) -> dict[str, list[str]]:
     if isinstance(value, Mapping):
         return {str(column): list(values.repeated(wanted)) for column, wanted in value.items()}
     slices: dict[str, list[str]] = {}
-    for text in values.repeated(value):
-        column, equals, wanted = text.partition("=")
+    for typed in values.repeated(value):
+        column, equals, wanted = typed.partition("=")
         if not equals or not column.strip():
-            raise UsageError(f"--for takes COL=VALUE, such as Country=France, not {text}")
+            raise UsageError(f"--for takes COL=VALUE, such as Country=France, not {typed}")
         slices.setdefault(column.strip().casefold(), []).append(wanted.strip())
     return slices
 
@@ -65,37 +60,76 @@ def _ratio(name: str, value: Any) -> Fraction:
     raise UsageError(f"{flag(name)} takes a number from 0 up, such as 1.5, not {value}")
 
 
-def _as(kind: Callable[[Any], Any]) -> Callable[[str, Any], Any]:
-    return lambda _, value: kind(value)
+def _baseline(name: str, value: Any) -> int | Duration | str:
+    return values.span_or_all(name, value) or "all"
 
 
-_PARSERS: dict[str, Callable[[str, Any], Any]] = {
-    "monitor": _as(str),
-    "at": _point,
-    "last": values.span,
-    "for_": _slices,
-    "by": _as(lambda value: str(value).strip()),
-    "against": lambda name, value: values.span_or_all(name, value) or "all",
-    "min_support": values.share,
-    "min_count": values.count,
-    "max_size": values.count,
-    "max_itemsets": values.count,
-    "limit": lambda name, value: values.count(name, value, least=0),
-    "min_size": values.count,
-    "with_": _as(lambda value: tuple(sorted(set(values.repeated(value))))),
-    "sort": _as(lambda value: str(value).strip().lower()),
-    "closed": _as(bool),
-    "maximal": _as(bool),
-    "min_confidence": values.share,
-    "min_lift": _ratio,
-    "predict": _as(lambda value: str(value).strip()),
-    "redundant": _as(bool),
-}
+def _sort(*measures: str) -> Option:
+    """The option `sort`. The first measure is the default."""
+
+    def checked(_: str, value: Any) -> str:
+        if (measure := str(value).strip().lower()) not in measures:
+            raise UsageError(f"--sort is one of {', '.join(measures)}, not {measure}")
+        return measure
+
+    return Option(checked, "MEASURE", f"{measures[0]} (default), {', '.join(measures[1:])}.")
+
+
+class ScopeOptions(TypedDict, total=False):
+    monitor: Annotated[Text, Option(text, "NAME", "The monitor (default main, or the only one).")]
+    at: Annotated[Count | date, Option(_point, "POINT", "As of a basket's number, day or time.")]
+    last: Annotated[Count, Option(values.span, "SPAN", "Another window: baskets, or a duration.")]
+    for_: Annotated[
+        str | Iterable[str] | Mapping[str, Names] | None,
+        Option(_slices, "COL=VALUE", "Only baskets with this attribute.", True),
+    ]
+
+
+class _ItemsetOptions(FrequencyOptions, total=False):
+    min_size: Annotated[Count, Option(count, "N", "The fewest items in an itemset.")]
+    with_: Annotated[Names, Option(values.distinct, "ITEM", "Only with this item.", True)]
+
+
+class _SelectionOptions(_ItemsetOptions, total=False):
+    closed: Annotated[bool, switch("Only itemsets that no larger one matches in count.")]
+    maximal: Annotated[bool, switch("Only itemsets that no larger frequent one holds.")]
+
+
+class _GroupOptions(ScopeOptions, total=False):
+    by: Annotated[Text, Option(text, "COL", "Answer for each value of an attribute.")]
+
+
+class RankingOptions(_SelectionOptions, total=False):
+    sort: Annotated[Text, _sort("count", "support", "lift", "leverage")]
+
+
+class TopOptions(RankingOptions, _GroupOptions, total=False):
+    """Which baskets `top` looks at, and which of their itemsets it shows."""
+
+
+class MineOptions(RankingOptions, InputOptions, total=False):
+    """How `mine` reads its input, and which itemsets it shows."""
+
+
+class RuleOptions(_SelectionOptions, _GroupOptions, total=False):
+    min_confidence: Annotated[Share, Option(share, "SHARE", "Such as 0.5 or 50%.")]
+    min_lift: Annotated[Share, Option(_ratio, "RATIO", "Such as 1.5.")]
+    predict: Annotated[Text, Option(text, "ITEM", "Only rules that lead to this item.")]
+    redundant: Annotated[bool, switch("Also rules that a simpler one matches in confidence.")]
+    sort: Annotated[Text, _sort("lift", "leverage", "confidence", "conviction", "count", "support")]
+
+
+class ReportOptions(ThresholdOptions, ScopeOptions, total=False):
+    against: Annotated[Count, Option(_baseline, "SPAN", "The baseline (default as long), or all.")]
+
+
+class ChangeOptions(_ItemsetOptions, ReportOptions, total=False):
+    """Which two spans `changes` compares, and for which itemsets."""
 
 
 @dataclass(frozen=True)
 class Question:
-    """An option that is None is the monitor's own, or does not apply."""
+    """A question's options, checked. One that is None is the monitor's own, or does not apply."""
 
     monitor: str | None = None
     at: int | date | None = None
@@ -120,13 +154,11 @@ class Question:
     #: Of each itemset's rules, only the most confident.
     one_way: bool = False
 
-    @staticmethod
-    def parse(options: Mapping[str, Any], *allowed: str, sorts: tuple[str, ...] = ()) -> Question:
-        for name in options.keys() - allowed:
-            raise UsageError(f"{name} is not an option here; they are {', '.join(allowed)}")
-        asked = Question(**{k: _PARSERS[k](k, v) for k, v in options.items() if v is not None})
-        if asked.sort not in (None, *sorts):
-            raise UsageError(f"--sort is one of {', '.join(sorts)}, not {asked.sort}")
+    @classmethod
+    def parse(cls, group: type, options: Mapping[str, Any], limit: Count = None) -> Self:
+        """Checks options that must belong to `group`."""
+        most = None if limit is None else count("limit", limit, least=0)
+        asked = cls(**read(group, options), limit=most)
         if asked.closed and asked.maximal:
             raise UsageError("give --closed or --maximal, not both; every maximal set is closed")
         if asked.max_size and asked.min_size > asked.max_size:
@@ -143,4 +175,5 @@ class Question:
             own = replace(own, min_count=max(own.min_count, LEAST_IN_GROUP))
         if self.condensed or self.min_size > (own.max_size or math.inf):
             own = replace(own, max_size=None)
-        return replace(own, **{k: v for k in BAR if (v := getattr(self, k)) is not None})
+        given = {name: getattr(self, name) for name in declared(FrequencyOptions)}
+        return replace(own, **{name: v for name, v in given.items() if v is not None})

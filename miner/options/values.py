@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
@@ -11,9 +12,24 @@ from miner.errors import UsageError
 
 LARGEST_COUNT = 10**15
 
+#: What a caller may give: a value, or text as on a command line, such as "20,000", "28d" or "1%".
+Count = int | str | None
+Share = float | Fraction | str | None
+Text = str | None
+Names = str | int | Iterable[str | int] | None
+
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + name.rstrip("_").replace("_", "-")
+
+
+def text(name: str, value: object) -> str:
+    return str(value).strip()
+
+
+def distinct(name: str, value: Any) -> tuple[str, ...]:
+    """One item or several, sorted and without repeats."""
+    return tuple(sorted(set(repeated(value))))
 
 
 def _whole(value: object) -> int | None:
@@ -65,7 +81,7 @@ def span(name: str, value: object) -> int | Duration:
 
 
 def span_or_all(name: str, value: object) -> int | Duration | None:
-    """As `span`; None stands for `all`."""
+    """A number of baskets or a duration, or None for `all`."""
     return None if str(value).strip().lower() == "all" else span(name, value)
 
 

@@ -24,8 +24,6 @@ from miner.queries.mining import Baskets
 from miner.queries.scope import Scope
 from miner.store.database import Database
 
-OPTIONS = ("min_confidence", "min_lift", "predict", "redundant")
-SORTS = ("lift", "leverage", "confidence", "conviction", "count", "support")
 _MOST_ITEMS = 8  # each item of --with doubles the itemsets that must be counted
 
 

@@ -14,8 +14,6 @@ from miner.queries import find
 from miner.queries.answer import Answer, first
 from miner.queries.scope import Scope
 
-SORTS = ("count", "support", "lift", "leverage")
-
 
 def top(scope: Scope) -> Rows:
     return find.to_rows(find.find(scope), pick, noun(scope.question))

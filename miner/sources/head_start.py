@@ -1,4 +1,7 @@
-"""Reads the first of a new store's files on another core, while the store's code is loaded."""
+"""Reads the first of a new store's files on another core, while the store's code is loaded.
+
+That saves a tenth of the time for a few million baskets. Only the command line can gain from it.
+"""
 
 from __future__ import annotations
 
@@ -10,25 +13,27 @@ from typing import Any, NamedTuple
 from miner import sources
 from miner.core.batch import Delivery
 from miner.formats.context import Context
-from miner.kernels import cells, tokens
 from miner.options.input import Inputs
 from miner.options.monitor import Settings
 
 
 class HeadStart(NamedTuple):
-    """Of use only if the store turns out to have no loads, and these windows."""
+    """Files that are being read as if for an empty store. If it is not, they are read again."""
 
+    paths: Sequence[str]
     context: Context
     deliveries: Iterator[Delivery]
 
 
 @contextmanager
 def reading(
-    paths: Sequence[str], store: Path, inputs: Inputs, settings: Settings, **manner: Any
+    paths: Sequence[str], store: Path, inputs: Inputs, settings: Settings, **options: Any
 ) -> Generator[HeadStart]:
-    context = Context(inputs, store=store, windows=[settings.window], **manner)
+    from miner.kernels import cells, tokens
+
+    context = Context(inputs, store=store, windows=[settings.window], **options)
     # Loading a kernel takes the GIL in many short turns, which is slow beside an import.
     tokens.tokenize(b"", " ")
     cells.count_lines(b"")
     with sources.reading(paths, context) as deliveries:
-        yield HeadStart(context, deliveries)
+        yield HeadStart(paths, context, deliveries)

@@ -12,8 +12,8 @@ from typing import Any
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime.nrt import rtsys
+
+from miner.kernels.numba_hooks import WITHOUT_REFERENCE_COUNTS, load_without_compiler
 
 #: For a kernel's helpers: compiled into the caller, with no cost for passing arrays.
 inlined: Any = numba.njit(inline="always", error_model="numpy")
@@ -21,34 +21,13 @@ inlined: Any = numba.njit(inline="always", error_model="numpy")
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compiles a function on first use and caches it on disk. It runs without the GIL."""
-    compiled: Any = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
-    compiled._cache = _LoadOnly(function)
-    return compiled
+    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    return load_without_compiler(compiled)
 
 
 def in_place(function: Callable[..., Any]) -> Any:
-    """A kernel that makes no array, and so need not count references to those it passes on."""
-    return kernel(function, _nrt=False)
-
-
-class _LoadOnly(FunctionCache):
-    """Numba sets up its whole compiler before it loads cached code, which takes as long as mining
-    a million baskets. Cached code needs only the runtime; a compile sets up the rest itself.
-    """
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        return super().load_overload(sig, _Runtime(target_context))
-
-
-class _Runtime:
-    def __init__(self, context: Any) -> None:
-        self._context = context
-
-    def refresh(self) -> None:
-        rtsys.initialize(self._context)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
+    """A kernel that makes no array, which lets it run faster."""
+    return kernel(function, **WITHOUT_REFERENCE_COUNTS)
 
 
 @cache

@@ -106,7 +106,7 @@ def _cell_end(data: Array, at: int, separator: int) -> int:
 
 @inlined
 def _closing_quote(data: Array, at: int, size: int) -> int:
-    """Or `size`."""
+    """The offset of the quote that closes a cell, or `size` if there is none."""
     while at < size and (data[at] != _QUOTE or data[at + 1] == _QUOTE):
         at += 1 + (data[at] == _QUOTE)
     return at

@@ -1,6 +1,5 @@
 """Keeps the recently frequent itemsets of a transaction stream up to date in a DuckDB file."""
 
-import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -22,9 +21,6 @@ if TYPE_CHECKING:
     from miner.experiments.evaluate import evaluate
     from miner.experiments.generate import generate
     from miner.output.rows import Rows
-
-# DuckDB's advice is to leave the DB-API, which SQLAlchemy cannot.
-warnings.filterwarnings("ignore", "Arrow output on a DB-API result")
 
 # Imported on first use, so that each command loads only what it needs.
 _MODULES = {

@@ -11,7 +11,7 @@ from weakref import WeakSet
 
 import duckdb
 import sqlalchemy
-from sqlalchemy import URL, CursorResult, Executable
+from sqlalchemy import URL, Executable
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 
@@ -35,6 +35,7 @@ _opening = threading.RLock()
 
 #: The name of a file in `sql/`, or a SQLAlchemy statement.
 Statement = str | Executable
+Bound = tuple[Any, dict[str, Any]]
 
 
 class Database:
@@ -171,31 +172,38 @@ class Database:
             self._in_transaction = False
 
     @contextmanager
-    def _result(self, statement: Statement, parameters: dict[str, Any]) -> Iterator[CursorResult]:
+    def _result(self, statement: Statement, parameters: dict[str, Any]) -> Iterator[Bound]:
+        """Within this block the statement may be run, and its result read."""
         tables = {name: v for name, v in parameters.items() if hasattr(v, "__arrow_c_stream__")}
         scalars = {name: v for name, v in parameters.items() if name not in tables}
         clause = statements.statement(statement) if isinstance(statement, str) else statement
         with self.transaction(), self._explained():
-            driver: Any = self.connection.connection.driver_connection
             for name, table in tables.items():
-                driver.register(name, table)
+                self._driver.register(name, table)
                 self._bytes_written += table.nbytes
-            with self.connection.execute(clause, scalars) as result:
-                yield result
+            yield clause, scalars
             for name in tables:
-                driver.unregister(name)
+                self._driver.unregister(name)
+
+    @property
+    def _driver(self) -> Any:
+        return self.connection.connection.driver_connection
 
     def run(self, statement: Statement, /, **parameters: Any) -> None:
-        with self._result(statement, parameters):
-            pass
+        with self._result(statement, parameters) as bound:
+            self.connection.execute(*bound).close()
 
     def rows(self, statement: Statement, /, **parameters: Any) -> Sequence[Any]:
-        with self._result(statement, parameters) as result:
-            return result.all()
+        with self._result(statement, parameters) as bound:
+            return self.connection.execute(*bound).all()
 
     def arrow(self, statement: Statement, /, **parameters: Any) -> pa.Table:
-        with self._result(statement, parameters) as result:
-            return result.cursor.to_arrow_table()
+        """DuckDB's own interface gives Arrow three times as fast as the DB-API does."""
+        with self._result(statement, parameters) as (clause, scalars):
+            compiled = clause.compile(self.connection)
+            values = compiled.construct_params(scalars)
+            ordered = [values[name] for name in compiled.positiontup]
+            return self._driver.sql(compiled.string, params=ordered).to_arrow_table()
 
     def insert(self, table: sqlalchemy.Table, rows: pa.Table, **same: Any) -> None:
         """Appends rows, matching columns by name. Each of `same` is one more column."""
@@ -213,8 +221,7 @@ class Database:
                     raise UsageError(
                         "give one query that only reads, such as `from frequent_itemsets`"
                     )
-                driver: Any = self.connection.connection.driver_connection
-                return driver.sql(sql).to_arrow_table()
+                return self._driver.sql(sql).to_arrow_table()
             except duckdb.Error as error:
                 message = " ".join(str(error).partition("\n\nLINE")[0].split())
                 raise UsageError(message) from None

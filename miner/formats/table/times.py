@@ -75,10 +75,11 @@ class Clock:
         try:
             with sandbox.cursor(texts=arrow.table(text=values)) as db:
                 query = sandbox.statement("inputs/read_times")
-                rows = db.execute(query, {"format": self.format, "none": NO_TIME}).to_arrow_table()
+                rows = db.sql(
+                    query, params={"format": self.format, "none": NO_TIME}
+                ).to_arrow_table()
         except duckdb.Error as error:
             raise UsageError(f"--time-format {self.format}: {sandbox.reason(error)}") from None
-        assert rows is not None
         micros = arrow.to_numpy(rows["micros"])
         zoned = np.full(len(values), "%z" in self.format.lower())
         if (left := micros == NO_TIME).any() and self.order:

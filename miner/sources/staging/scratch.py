@@ -97,7 +97,7 @@ class Scratch:
         parameters = {"replace": self._replace, "timed": "instant" in self._filled}
         held: list[pa.RecordBatch] = []
         with self._explained():
-            result: Any = self._db.execute(sandbox.statement("inputs/sorted_parts"), parameters)
+            result = self._db.sql(sandbox.statement("inputs/sorted_parts"), params=parameters)
             for part in result.to_arrow_reader(_FETCH_PARTS):
                 items = sum(len(earlier["item_ids"].values) for earlier in held)
                 if sum(map(len, held)) >= _BATCH_PARTS or items >= BATCH_ITEMS // 2:

@@ -44,7 +44,7 @@ def test_a_type_checker_finds_a_misspelled_option(tmp_path):
     )
     command = [sys.executable, "-m", "mypy", "--no-error-summary", script]
     found = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout.splitlines()
-    assert [line.split(":")[1] for line in found if ": error:" in line] == ["3", "4"]
+    assert {line.split(":")[1] for line in found if ": error:" in line} == {"3", "4"}
 
 
 @pytest.mark.parametrize(("group", "checked"), [(MonitorOptions, Settings), (InputOptions, Inputs)])

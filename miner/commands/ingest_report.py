@@ -61,11 +61,9 @@ def _bar(*, has_end: bool) -> Progress:
 
 
 def show(store: Store, loads: list[Load], committed: int) -> None:
-    from miner.store import statements
-
     for line in _load_lines(loads):
         say(line)
-    monitors = list(store.sql(statements.source("store/answer_summary")))
+    monitors = store.status()["monitors"]
     opening = f"Committed {_some(committed, 'basket')}. "
     for monitor in monitors:
         say(opening + _answer_line(monitor, named=len(monitors) > 1))
@@ -95,7 +93,7 @@ def _load_line(name: str, loads: list[Load]) -> str:
 def _answer_line(monitor: dict[str, Any], *, named: bool) -> str:
     line = (
         f"{monitor['name'] if named else 'The answer'} has {_some(monitor['itemsets'], 'itemset')} "
-        f"over {_some(monitor['n'], 'basket')}"
+        f"over {_some(monitor['window_size'], 'basket')}"
     )
     if (size := monitor["complete_to_size"]) is not None:
         line += (

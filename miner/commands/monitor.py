@@ -34,10 +34,10 @@ def add(db: StorePath, name: Name, options: MonitorOptions, wait: Wait = None) -
 @with_groups
 def list_(db: StorePath, output: Output) -> None:
     """List the monitors, with their options and positions."""
-    from miner.engine import monitor_admin
+    from miner.queries.status import monitor_list
 
     with miner.open(db, read_only=True) as store:
-        output.show(monitor_admin.listed(store))
+        output.show(miner.Rows(monitor_list(store.status()["monitors"]), store.notes()))
 
 
 @monitor.command()

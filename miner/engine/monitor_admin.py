@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import re
 import shlex
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from miner.core.periods import Duration
@@ -16,9 +14,7 @@ from miner.options import values
 from miner.options.monitor import Settings, as_flags
 
 if TYPE_CHECKING:
-    from miner.api.reader import Reader
     from miner.engine.engine import Engine
-    from miner.output.rows import Rows
 
 MAIN = "main"
 
@@ -80,28 +76,6 @@ def add(engine: Engine, name: str, options: Mapping[str, Any]) -> None:
             )
     elif same[0].settings != settings:
         raise UsageError(f"monitor `{name}` exists with other settings; choose another name")
-
-
-def listed(store: Reader) -> Rows:
-    """Each monitor, with its options as they would be typed."""
-    from miner.core import arrow
-    from miner.store import statements
-
-    rows = store.sql(statements.source("queries/monitors"))
-    typed = arrow.strings([_typed(text) for text in rows.table["options"].to_pylist()])
-    column = rows.table.column_names.index("options")
-    return replace(rows, table=rows.table.set_column(column, "options", typed))
-
-
-def _typed(stored: str) -> str:
-    """Without the method, and without the defaults that tell a reader nothing."""
-    options = json.loads(stored) | {"method": None}
-    idle = [
-        name
-        for name in ("min_count", "max_itemsets")
-        if options.get(name) == getattr(Settings, name)
-    ]
-    return as_flags(options | dict.fromkeys(idle))
 
 
 def drop(engine: Engine, name: str, *, force: bool) -> None:

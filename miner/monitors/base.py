@@ -8,14 +8,15 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from miner.core.periods import Duration
 from miner.core.sets import Array
 from miner.core.vocabulary import Vocabulary
-from miner.monitors.windows.base import CountWindow, Window
-from miner.monitors.windows.time import TimeWindow
+from miner.monitors import windows
 from miner.options.monitor import Settings
 from miner.store import schema
 from miner.store.baskets import KeptBaskets, Retention
+
+#: The ways by which an answer is reached.
+FROM_RECORDS, FROM_WINDOW = "records", "mined window"
 
 
 class Outcome(NamedTuple):
@@ -48,8 +49,7 @@ class Monitor(ABC):
     ) -> None:
         self.id, self.name, self.settings = number, name, settings
         self.db, self.vocabulary = kept.db, vocabulary
-        kind = TimeWindow if isinstance(settings.window, Duration) else CountWindow
-        self.window: Window = kind(settings, kept, saved.get("lane", {}))
+        self.window = windows.load(settings, kept, saved)
         #: The newest position that was taken in.
         self.t = self.window.end
         #: Late or corrected baskets that the monitor could not take in.

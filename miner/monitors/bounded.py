@@ -8,8 +8,7 @@ from miner.core import arrow
 from miner.kernels.eclat import Mined
 from miner.kernels.segments import NEVER
 from miner.monitors.admission import BlockMonitor
-from miner.monitors.base import Outcome
-from miner.monitors.fcp.base import FROM_RECORDS, FROM_WINDOW
+from miner.monitors.base import FROM_RECORDS, FROM_WINDOW, Outcome
 
 
 class Bounded(BlockMonitor):

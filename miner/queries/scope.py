@@ -13,14 +13,16 @@ import numpy as np
 import pyarrow as pa
 import sqlalchemy
 
-from miner.core import arrow, periods
+from miner.core import arrow, periods, resources
 from miner.core.periods import Calendar, Duration
 from miner.core.vocabulary import Vocabulary
 from miner.errors import UsageError
+from miner.monitors import windows
 from miner.options.monitor import Settings
 from miner.options.question import Question
 from miner.queries.mining import Baskets
-from miner.store import items, schema, statements
+from miner.store import items, schema
+from miner.store.baskets import KeptBaskets
 from miner.store.database import Database
 from miner.store.stream import Stream
 
@@ -100,10 +102,11 @@ class Scope:
 
     def _as_far_as_given(self, span: Span) -> Span:
         """A partial monitor's window begins with the first basket that it was given."""
-        lane = json.loads(self.monitor.state)["lane"]
+        kept = KeptBaskets(self.db, self.stream)
+        given = windows.load(self.settings, kept, json.loads(self.monitor.state)).given
         if span.since is None:
-            return span._replace(after=max(span.after, lane["origin"]))
-        return span._replace(since=max(span.since, lane["known_since"]))
+            return span._replace(after=max(span.after, given.after))
+        return span._replace(since=max(span.since, given.since))
 
     def ending(self, point: Span, length: int | Duration | None, option: str) -> Span | None:
         """The last `length` of the stream up to a point; None if its end is no longer known."""
@@ -174,7 +177,7 @@ class Scope:
 
         Its column `holds` says whether a basket has all the items of `held`.
         """
-        chosen = statements.source("queries/span")
+        chosen = resources.sql("queries/span")
         for index, (column, wanted) in enumerate(self.question.for_.items()):
             chosen += f" AND list_contains(:wanted{index}, attributes[:column{index}])"
             parameters |= {f"column{index}": column, f"wanted{index}": wanted}
@@ -182,7 +185,7 @@ class Scope:
         ids = self.db.rows("queries/item_ids", names=list(held)) if held else []
         holds = " AND ".join(f"list_contains(item_ids, {row.id:d})" for row in ids) or "true"
         chosen = f"SELECT *, {holds} AS holds FROM ({chosen})"
-        text = sqlalchemy.text(f"WITH span AS ({chosen}) {statements.source(name)}")
+        text = sqlalchemy.text(f"WITH span AS ({chosen}) {resources.sql(name)}")
         return self.db.arrow(text, **span._asdict(), **parameters)
 
     @cached_property

@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 import json
-from itertools import pairwise
 from typing import Any
 
+import pyarrow as pa
+
 from miner.core import periods
-from miner.core.periods import SECOND, Calendar
-from miner.options.monitor import Settings
+from miner.core.periods import SECOND
+from miner.monitors import windows
+from miner.options.monitor import Settings, as_flags
+from miner.store.baskets import KeptBaskets
 from miner.store.database import Database
 from miner.store.stream import Stream
+
+_LISTED = pa.schema(
+    dict.fromkeys(("name", "method", "options"), pa.string())
+    | dict.fromkeys(("t", "window_size", "itemsets"), pa.int64())
+    | {"complete_to_size": pa.int32(), "partial": pa.bool_()}
+)
 
 
 def describe(db: Database) -> dict[str, Any]:
     stream = Stream.load(db)
-    newest = age = None
+    kept, newest, age = KeptBaskets(db, stream), None, None
     if stream.newest is not None:
         newest = periods.to_local(stream.newest, stream.timezone)
         age = (periods.to_instant(periods.now(), periods.zone(None)) - stream.newest) // SECOND
@@ -28,7 +37,7 @@ def describe(db: Database) -> dict[str, Any]:
         "newest_event": newest,
         "newest_event_age_seconds": age,
         "input_options": stream.inputs,
-        "monitors": [_monitor(row._asdict(), stream) for row in db.rows("queries/monitor_status")],
+        "monitors": [_monitor(row._asdict(), kept) for row in db.rows("queries/monitor_status")],
         "last_loads": [
             row._asdict() | {"dropped": json.loads(row.dropped)}
             for row in db.rows("queries/last_loads")
@@ -36,23 +45,19 @@ def describe(db: Database) -> dict[str, Any]:
     }
 
 
-def _monitor(row: dict[str, Any], stream: Stream) -> dict[str, Any]:
+def _monitor(row: dict[str, Any], kept: KeptBaskets) -> dict[str, Any]:
     row["settings"] = json.loads(row["settings"])
-    lane, settings = json.loads(row.pop("state"))["lane"], Settings.parse(row["settings"])
-    row["empty_periods"] = []
-    if settings.period and isinstance(settings.window, periods.Duration):
-        calendar = Calendar(settings.period, stream.timezone)
-        width = settings.window.periods_of(settings.period) or 1
-        row["empty_periods"] = _empty_periods(lane["numbers"], width, calendar)
-    return row
+    window = windows.load(Settings.parse(row["settings"]), kept, json.loads(row.pop("state")))
+    return row | {"empty_periods": window.empty_periods()}
 
 
-def _empty_periods(numbers: list[int], width: int, calendar: Calendar) -> list[dict[str, Any]]:
-    """The window's runs of periods without data, from the stream's first period on."""
-    runs = []
-    for earlier, later in pairwise(number for number in numbers if number > -periods.END_OF_TIME):
-        first = max(earlier + 1, numbers[-1] - width + 1)
-        if first < later:
-            start = periods.to_local(calendar.start(first), calendar.timezone)
-            runs.append({"start": start, "periods": later - first})
-    return runs
+def monitor_list(monitors: list[dict[str, Any]]) -> pa.Table:
+    """The rows of `monitor list`, from the `monitors` of `describe`."""
+    rows = [monitor | {"options": _as_typed(monitor["settings"])} for monitor in monitors]
+    return pa.Table.from_pylist(rows, _LISTED)
+
+
+def _as_typed(options: dict[str, Any]) -> str:
+    """A monitor's options as flags, less its method and the defaults that tell a reader nothing."""
+    idle = [n for n in ("min_count", "max_itemsets") if options.get(n) == getattr(Settings, n)]
+    return as_flags(options | dict.fromkeys(["method", *idle]))

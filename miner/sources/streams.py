@@ -15,6 +15,9 @@ from typing import IO, Any
 import pyarrow as pa
 
 from miner.errors import InputError
+from miner.formats.context import Context
+from miner.formats.detect import HEAD_BYTES, recognise
+from miner.formats.parser import Parser
 
 #: The least and the most to read for one commit.
 CHUNK_BYTES = (8 << 20, 56 << 20)
@@ -132,3 +135,14 @@ def whole_lines(
         last, size = len(chunk) < size or not left, largest
         yield chunk, last
         del chunk  # before the next is read
+
+
+def parser_of(path: Path, context: Context, saved: dict | None) -> Parser | None:
+    """The parser for a text file or workbook, by its first bytes. None if it is blank."""
+    with open_bytes(path, context.inputs.encoding) as stream:
+        head = stream.read(HEAD_BYTES)
+    if len(head) < HEAD_BYTES and not head.strip(b" \t\r\n\xef\xbb\xbf"):
+        return None
+    if container(path) == WORKBOOK:
+        saved = (saved or {}) | {"separator": "\t"}
+    return recognise(head, str(path), context, saved)

@@ -54,7 +54,7 @@ class Database:
         with _opening:
             self._open_file()
         try:
-            if not revisions.is_current(self):
+            if not self._is_current():
                 self._upgrade()
         except BaseException:
             self.close()
@@ -109,9 +109,27 @@ class Database:
         self._inode = _inode(self._file)
         _open.add(self)
 
+    def _is_current(self) -> bool:
+        """False for an older store or an empty database. Refuses anything else."""
+        tables = {row.table_name for row in self.rows("store/tables")}
+        if not tables:
+            return False
+        if not {"alembic_version", "_stream", "_monitors"} <= tables:
+            raise StoreError(
+                f"{self.path} is a DuckDB database but not a miner store; name another file"
+            )
+        if (revision := self.rows("store/revision")[0].version_num) not in revisions.known():
+            raise StoreError(f"{self.path} was written by a newer miner; upgrade miner to open it")
+        return bool(revision == revisions.known()[-1])
+
     def _upgrade(self) -> None:
+        """Migrates and makes the views anew, in one transaction."""
         if not self.read_only:
-            revisions.upgrade(self)
+            with self.transaction():
+                revisions.migrate(self.connection)
+                for view in statements.views():
+                    self.run(view)
+            self.checkpoint()  # DDL left in the write-ahead log is where recovery has had its bugs
             return
         if not self.rows("store/tables"):
             raise files.NoStoreError(self.path)

@@ -1,6 +1,5 @@
 """Loads the named statements of `sql/`."""
 
-import re
 from functools import cache
 
 from sqlalchemy import TextClause, text
@@ -8,15 +7,9 @@ from sqlalchemy import TextClause, text
 from miner.core import resources
 
 
-def source(name: str) -> str:
-    """The text of `sql/<name>.sql`, without its comment lines."""
-    written = (resources.folder("sql") / f"{name}.sql").read_text(encoding="utf-8")
-    return re.sub(r"(?m)^\s*--.*\n", "", written).strip().removesuffix(";")
-
-
 @cache
 def statement(name: str) -> TextClause:
-    return text(source(name))
+    return text(resources.sql(name))
 
 
 def views() -> list[str]:

@@ -7,10 +7,6 @@ from functools import cache
 import duckdb
 import pyarrow as pa
 
-from miner.store import statements
-
-statement = cache(statements.source)
-
 
 @cache
 def _database() -> duckdb.DuckDBPyConnection:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from miner.core import arrow
+from miner.core import arrow, resources
 from miner.core.periods import DAY, HOUR, SECOND
 from miner.core.sets import Array
 from miner.errors import InputError, UsageError
@@ -74,7 +74,7 @@ class Clock:
         assert self.format
         try:
             with sandbox.cursor(texts=arrow.table(text=values)) as db:
-                query = sandbox.statement("inputs/read_times")
+                query = resources.sql("inputs/read_times")
                 rows = db.sql(
                     query, params={"format": self.format, "none": NO_TIME}
                 ).to_arrow_table()

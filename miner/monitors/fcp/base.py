@@ -19,7 +19,6 @@ from miner.monitors.admission import BlockMonitor
 from miner.monitors.records import Records
 from miner.store import schema
 
-FROM_RECORDS, FROM_WINDOW = "records", "mined window"
 _MOST_SEGMENTS = 1_000_000  # held in memory
 
 

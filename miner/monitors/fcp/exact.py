@@ -15,9 +15,9 @@ import numpy as np
 
 from miner.core.sets import Array
 from miner.kernels import bitmaps, lookup
-from miner.monitors.base import Outcome
+from miner.monitors.base import FROM_RECORDS, FROM_WINDOW, Outcome
 from miner.monitors.blocks import ALLOWANCE
-from miner.monitors.fcp.base import FROM_RECORDS, FROM_WINDOW, Fcp
+from miner.monitors.fcp.base import Fcp
 from miner.monitors.snapshots import SnapshotLog
 from miner.store.baskets import Retention
 

@@ -21,9 +21,8 @@ from miner.core import arrow
 from miner.core.sets import Array
 from miner.monitors import tables
 from miner.monitors.admission import BlockMonitor
-from miner.monitors.base import Outcome
+from miner.monitors.base import FROM_RECORDS, Outcome
 from miner.monitors.blocks import Blocks
-from miner.monitors.fcp.base import FROM_RECORDS
 from miner.store.baskets import Retention
 
 

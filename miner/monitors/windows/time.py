@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -169,9 +170,21 @@ class TimeWindow(Window):
         row, calendar = int(self._ends.searchsorted(t)), self._calendar
         return to_local(calendar.start(self._numbers[row]), calendar.timezone) if row else None
 
+    def empty_periods(self) -> list[dict[str, Any]]:
+        runs, calendar, numbers = [], self._calendar, self._numbers.tolist()
+        for earlier, later in pairwise(number for number in numbers if number > -END_OF_TIME):
+            if (first := max(earlier + 1, numbers[-1] - self._width + 1)) < later:
+                start = to_local(calendar.start(first), calendar.timezone)
+                runs.append({"start": start, "periods": later - first})
+        return runs
+
+    @property
+    def given(self) -> Retention:
+        return Retention(since=self._known_since or -END_OF_TIME)
+
     @property
     def partial(self) -> bool:
-        return self._known_since is not None and self._known_since > self.retain_windows(1).since
+        return self.given.since > self.retain_windows(1).since
 
     def retain_windows(self, count: int) -> Retention:
         if len(self._numbers) == 1:

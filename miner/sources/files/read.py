@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from miner.core.batch import Delivery
 from miner.formats.context import Context
 from miner.formats.cursor import Cursor
-from miner.formats.detect import HEAD_BYTES, recognise
 from miner.formats.lines import Lines
 from miner.formats.parser import Parser
 from miner.sources import streams
@@ -34,17 +33,6 @@ def read_files(paths: Sequence[Path], context: Context) -> Iterator[Delivery]:
             yield delivery
     finally:
         reading.close()
-
-
-def parser_of(path: Path, context: Context, saved: dict | None) -> Parser | None:
-    """None if the file is blank."""
-    with streams.open_bytes(path, context.inputs.encoding) as stream:
-        head = stream.read(HEAD_BYTES)
-    if len(head) < HEAD_BYTES and not head.strip(b" \t\r\n\xef\xbb\xbf"):
-        return None
-    if streams.container(path) == streams.WORKBOOK:
-        saved = (saved or {}) | {"separator": "\t"}
-    return recognise(head, str(path), context, saved)
 
 
 class _Reading:
@@ -96,7 +84,7 @@ class _Reading:
             self._total -= size
             return
         saved = earlier.position.get("form") if earlier else None
-        parser = parser_of(path, self._context, saved) if text else None
+        parser = streams.parser_of(path, self._context, saved) if text else None
         if text and parser is None:
             log.info("%s is empty.", path)
             return

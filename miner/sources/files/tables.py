@@ -15,7 +15,6 @@ from miner.formats.context import Context
 from miner.formats.cursor import Cursor
 from miner.sources import frames, streams
 from miner.sources.files.identity import Places
-from miner.sources.files.read import parser_of
 from miner.sources.staging.stage import Chunks, Member, Stage
 
 _CHUNK_BYTES = 8 << 20
@@ -90,7 +89,7 @@ class TableFiles:
     def _as_before(self, path: Path, load: Load) -> Member:
         position, cursor, parser = load.position, self._places.start(path).cursor, None
         if streams.container(path) != streams.PARQUET:
-            parser = parser_of(path, self._context, position["form"])
+            parser = streams.parser_of(path, self._context, position["form"])
             for place in self._places.matches(path) if position["after"] else ():
                 if place.earlier and place.earlier.id == position["after"]:
                     cursor = place.cursor

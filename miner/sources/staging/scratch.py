@@ -12,7 +12,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from miner.core import arrow
+from miner.core import arrow, resources
 from miner.core.batch import BATCH_BASKETS, BATCH_ITEMS, Batch
 from miner.core.sets import Array, Sets
 from miner.core.vocabulary import Vocabulary
@@ -59,7 +59,7 @@ class Scratch:
         """Runs a statement of `sql/inputs/`."""
         self._write()
         with self._explained():
-            return self._db.execute(sandbox.statement(f"inputs/{statement}"), parameters).fetchall()
+            return self._db.execute(resources.sql(f"inputs/{statement}"), parameters).fetchall()
 
     def add(self, batch: Batch, load: int) -> None:
         if not len(batch):
@@ -97,7 +97,7 @@ class Scratch:
         parameters = {"replace": self._replace, "timed": "instant" in self._filled}
         held: list[pa.RecordBatch] = []
         with self._explained():
-            result = self._db.sql(sandbox.statement("inputs/sorted_parts"), params=parameters)
+            result = self._db.sql(resources.sql("inputs/sorted_parts"), params=parameters)
             for part in result.to_arrow_reader(_FETCH_PARTS):
                 items = sum(len(earlier["item_ids"].values) for earlier in held)
                 if sum(map(len, held)) >= _BATCH_PARTS or items >= BATCH_ITEMS // 2:

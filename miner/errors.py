@@ -21,6 +21,10 @@ class InputError(MinerError):
     """A source is missing, unreadable or ambiguous."""
 
 
+class BadRowError(InputError):
+    """A row cannot be read. What came before it in its source may have been committed."""
+
+
 class StoreError(MinerError):
     """The store cannot be opened or written."""
 

@@ -14,7 +14,7 @@ from miner.core import periods
 from miner.core.batch import Delivery
 from miner.core.load import Load
 from miner.engine.engine import Engine
-from miner.errors import MinerError, UsageError
+from miner.errors import BadRowError, MinerError, UsageError
 from miner.formats.context import Context
 from miner.options.input import Inputs
 from miner.sources.head_start import HeadStart
@@ -90,7 +90,7 @@ class Ingestion:
         """Adds the count to an error of ours, and logs it beside any other."""
         with suppress(MinerError):  # an interrupt may have come just after a commit
             self._committed = Stream.load(self._engine.db).transactions - self._before
-        if self._committed or always or "mend it" in str(error):
+        if self._committed or always or isinstance(error, BadRowError):
             count = self._committed
             told = f"{count:,} {'basket was' if count == 1 else 'baskets were'} committed"
             if isinstance(error, MinerError):

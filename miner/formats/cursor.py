@@ -12,7 +12,7 @@ from typing import Any
 import xxhash
 
 from miner.core.batch import BadRow, Delivery, LoadProgress
-from miner.errors import InputError
+from miner.errors import BadRowError, InputError
 from miner.formats.context import Context
 from miner.formats.lines import Lines
 from miner.formats.parser import LONGEST_LINE, Parsed, Parser
@@ -26,6 +26,7 @@ class Cursor:
     load: int
     source: str
     context: Context
+    is_pipe: bool = False
     offset: int = 0
     lines: int = 0
     baskets: int = 0
@@ -39,6 +40,11 @@ class Cursor:
     #: More to store with the position.
     extra: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def name(self) -> str:
+        """What messages call the source."""
+        return "stdin" if self.source == "-" else self.source
+
     def copy(self) -> Cursor:
         twin = copy.copy(self)
         twin.digest = self.digest.copy()
@@ -51,7 +57,7 @@ class Cursor:
         if delivery:
             yield delivery
         if bad_rows and not skip:
-            raise refusal(self.source, bad_rows[0])
+            raise refusal(self.name, bad_rows[0], is_pipe=self.is_pipe)
 
     def read(
         self, parser: Parser, data: bytes, *, last: bool, skip_bad_rows: bool
@@ -113,7 +119,7 @@ class Cursor:
         except UnicodeDecodeError:
             valid = len(text.decode(errors="replace").partition("\ufffd")[0].encode())
             raise InputError(
-                f"{self.source}, line {self._line(text, valid)}: this is not UTF-8; name the "
+                f"{self.name}, line {self._line(text, valid)}: this is not UTF-8; name the "
                 "file's encoding with --encoding, such as cp1252"
             ) from None
 
@@ -129,7 +135,7 @@ class Cursor:
             return True
         keyed = self.context.inputs.basket
         raise InputError(
-            f"{self.source}, line {self.lines + 1}: this row was loaded when only a part of it "
+            f"{self.name}, line {self.lines + 1}: this row was loaded when only a part of it "
             "was written; "
             + ("add --again --replace to correct it" if keyed else "load the file into a new store")
         )
@@ -144,7 +150,7 @@ class Cursor:
 
     def _too_long(self, text: bytes, at: int) -> InputError:
         return InputError(
-            f"{self.source}, line {self._line(text, at)}: a row of over {LONGEST_LINE >> 20} MB, "
+            f"{self.name}, line {self._line(text, at)}: a row of over {LONGEST_LINE >> 20} MB, "
             "which is the limit; check the line ends and quotes"
         )
 
@@ -171,8 +177,8 @@ def by_cause(bad_rows: Sequence[BadRow]) -> Counter[str]:
     return Counter(f"bad rows: {cause.partition(': ')[0]}" for _, cause, _ in bad_rows)
 
 
-def refusal(source: str, bad_row: BadRow, unit: str = "line") -> InputError:
-    return InputError(
-        f"{source}, {unit} {bad_row[0]}: {bad_row[1]}; mend it and run the same command again, "
-        "or add --skip-bad-rows"
+def refusal(source: str, row: BadRow, unit: str = "line", *, is_pipe: bool = False) -> BadRowError:
+    then = "send only what is not committed" if is_pipe else "run the same command again"
+    return BadRowError(
+        f"{source}, {unit} {row[0]}: {row[1]}; mend it and {then}, or add --skip-bad-rows"
     )

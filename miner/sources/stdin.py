@@ -38,14 +38,11 @@ def read(source: str | os.PathLike[str], context: Context) -> Iterator[Delivery]
 
 
 def _read(stream: Any, name: str, context: Context) -> Iterator[Delivery]:
-    cursor, shaper = Cursor(context.new_load(), name, context), live.Shaper(name, context)
-    try:
-        for chunk, last in _chunks(Pipe(stream, context), name, context):
-            if chunk or (last and (cursor.offset or cursor.held)):
-                yield from shaper.deliver(cursor, chunk, last=last)
-    except InputError as error:
-        advice = str(error).replace("run the same command again", "send only what is not committed")
-        raise InputError(advice.replace("-", "stdin", advice.startswith("-"))) from None
+    cursor = Cursor(context.new_load(), name, context, is_pipe=True)
+    shaper = live.Shaper(cursor.name, context)
+    for chunk, last in _chunks(Pipe(stream, context), cursor.name, context):
+        if chunk or (last and (cursor.offset or cursor.held)):
+            yield from shaper.deliver(cursor, chunk, last=last)
     if cursor.held.strip():
         log.warning("Stopped within a line: its first %s bytes are left out.", len(cursor.held))
 

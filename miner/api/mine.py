@@ -14,7 +14,7 @@ from miner.options.monitor import Settings
 from miner.options.question import MineOptions, Question, RankingOptions
 from miner.options.values import Count
 from miner.output.rows import Rows
-from miner.queries import mining, notes, top
+from miner.queries import hints, mining, notes, top
 
 
 def mine(
@@ -41,7 +41,7 @@ def mine(
     said += notes.cut([answer], criteria.max_itemsets)
     said += notes.idle_min_count(question, criteria, answer.threshold)
     if not total:
-        said += notes.way_to_rows([baskets], question, criteria)
+        said += hints.way_to_rows([baskets], question, criteria)
     labels = {name: pile.labels[name] for name in answer.names if name in pile.labels}
     return Rows(table, said, labels, answer.complete)
 

@@ -13,7 +13,7 @@ from miner.core.sets import Sets
 from miner.options.monitor import Settings
 from miner.options.question import Question
 from miner.output.rows import Rows
-from miner.queries import mining, notes, stored
+from miner.queries import hints, mining, notes, stored
 from miner.queries.answer import Answer
 from miner.queries.mining import Baskets
 from miner.queries.scope import Scope
@@ -123,7 +123,7 @@ def _why_empty(found: Found, question: Question) -> list[str]:
         column = next(iter(question.for_))
         common = [row.value for row in scope.db.rows("queries/common_values", column=column)]
         return [f"No basket has that; the commonest values of {column} are {', '.join(common)}."]
-    return [*notes.way_to_rows(groups, question, scope.criteria), *unknown(scope, question.with_)]
+    return [*hints.way_to_rows(groups, question, scope.criteria), *unknown(scope, question.with_)]
 
 
 def unknown(scope: Scope, names: Sequence[str]) -> list[str]:

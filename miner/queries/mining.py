@@ -99,28 +99,3 @@ def _condensed(baskets: Baskets, question: Question, threshold: int, budget: int
     answer = baskets.answer(found.itemsets, found.counts, threshold)
     whole_from = found.min_count if found.min_count > threshold else None
     return replace(answer, condensed=True, complete_from_count=whole_from)
-
-
-def highest_count(baskets: Baskets, question: Question) -> int | None:
-    """The most baskets that any itemset of the wanted items and sizes is in.
-
-    None if finding out would pass the budget.
-    """
-    around, size = baskets.around(question.with_), question.min_size - len(question.with_)
-    if size <= 0:
-        return len(around)
-    around = around.take(around.sizes >= size) if size > 1 else around
-    # No itemset is more frequent than its rarest item.
-    threshold = int(np.sort(np.bincount(around.flat, minlength=size))[-size])
-    if size == 1 or threshold <= 1:
-        return threshold
-    from miner.kernels import eclat
-
-    while threshold > 1:
-        itemsets, counts, complete = eclat.mine(around, threshold, size, Settings.max_itemsets)
-        if complete is not None:
-            return None
-        if (itemsets.sizes == size).any():
-            return int(counts[itemsets.sizes == size].max())
-        threshold = threshold * 2 // 3
-    return 1

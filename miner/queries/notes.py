@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import time
-from decimal import ROUND_DOWN, Context
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from miner.options import values
 from miner.options.monitor import Settings
 from miner.options.question import Question
-from miner.queries import mining
 from miner.queries.answer import Answer
-from miner.queries.mining import Baskets
 
 if TYPE_CHECKING:
     from miner.queries.scope import Scope, Span
@@ -125,30 +121,3 @@ def idle_min_count(question: Question, criteria: Settings, threshold: int) -> li
             "--min-support 0 to go by the count alone."
         ]
     return []
-
-
-def way_to_rows(groups: Iterable[Baskets], question: Question, criteria: Settings) -> list[str]:
-    """For an empty answer, the highest support that would give rows."""
-    counted = [(mining.highest_count(group, question), len(group)) for group in groups]
-    if any(count is None for count, _ in counted):
-        return ["Lower --min-support to get rows."]
-    found = [(count, n) for count, n in counted if count]
-    if not found:
-        needs = [f"holds {' and '.join(question.with_)}"] if question.with_ else []
-        if question.min_size > max(len(question.with_), 1):
-            needs.append(f"has {question.min_size} items or more")
-        return [f"No support would give rows: no basket {' and '.join(needs)}."] if needs else []
-    count, n = max(found, key=lambda pair: (min(pair[0], criteria.min_count), pair[0] / pair[1]))
-    if count >= criteria.threshold(n):
-        return [FILTERED]
-    also = f" --min-count {count}" if count < criteria.min_count else ""
-    return [
-        f"The highest support that gives rows is --min-support {_support(count, n)}{also} "
-        f"({count:,} of {number(n, 'basket')})."
-    ]
-
-
-def _support(count: int, n: int) -> str:
-    """A short decimal that makes `count` the threshold among `n` baskets."""
-    texts = (f"{Context(digits, ROUND_DOWN).divide(count, n):f}" for digits in range(3, 30))
-    return next(text for text in texts if values.threshold(Fraction(text), 1, n) == count)

@@ -40,7 +40,7 @@ def rules(db: Database, question: Question) -> Rows:
     inside = bool(items) and asked.min_support is None
     # Among a few baskets the highest lifts are flukes, and leverage weighs them by their count.
     sort = asked.sort or ("leverage" if inside else "lift")
-    scope.question = replace(asked, with_=items, sort=sort)
+    scope = Scope(db, replace(asked, with_=items, sort=sort))
     found = find.find(scope, mine=_mine, afresh=inside)
     if inside:
         note = (

@@ -144,6 +144,10 @@ class Calendar:
         # Around a change of the clocks, `start` decides.
         return number + (instant >= self.start(number + 1)) - (instant < self.start(number))
 
+    def window_start(self, last: int, window: Duration, count: int = 1) -> int:
+        """The instant at which `count` windows begin that end with the period numbered `last`."""
+        return self.start(last - count * (window.periods_of(self.period) or 1) + 1)
+
     def numbers(self, instants: Array) -> Array:
         import numpy as np
 

@@ -161,11 +161,8 @@ class Engine:
             return Retention(after=self.stream.t - keep)
         if keep is None or newest is None:
             return Retention(0, -END_OF_TIME)
-        period = keep.default_period()
-        calendar = Calendar(period, self.stream.timezone)
-        return Retention(
-            since=calendar.start(calendar.number(newest) - (keep.periods_of(period) or 1) + 1)
-        )
+        calendar = Calendar(keep.default_period(), self.stream.timezone)
+        return Retention(since=calendar.window_start(calendar.number(newest), keep))
 
     def _record_loads(self, delivery: Delivery, intake: Intake) -> None:
         added = count_by_load(intake.batch)

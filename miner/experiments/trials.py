@@ -60,9 +60,9 @@ class Recording:
             return self._kept.read(max(t - (settings.window or t), 0), t)
         assert self.instants is not None and settings.period
         calendar = Calendar(settings.period, self.stream.timezone)
-        numbers = calendar.numbers(self.instants[:t])
-        periods = settings.window.periods_of(settings.period)
-        rows = np.flatnonzero(numbers > numbers.max() - periods)
+        instants = self.instants[:t]
+        since = calendar.window_start(calendar.number(instants.max()), settings.window)
+        rows = np.flatnonzero(instants >= since)
         return self._kept.read(int(rows[0]), t).take(rows - rows[0])
 
 

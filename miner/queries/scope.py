@@ -134,7 +134,7 @@ class Scope:
             period = length.default_period()
         calendar = Calendar(period, self.stream.timezone)
         number = calendar.number(newest)
-        since = calendar.start(number - (length.periods_of(period) or 1) + 1)
+        since = calendar.window_start(number, length)
         until = calendar.start(number + 1)
         return Span(0, point.end, since, min(until, point.until or until))
 

@@ -27,7 +27,7 @@ class TimeWindow(Window):
     def __init__(self, settings: Settings, kept: KeptBaskets, state: dict[str, Any]) -> None:
         super().__init__(settings, kept, state)
         assert isinstance(settings.window, Duration) and settings.period
-        self._period = settings.period
+        self._period, self._length = settings.period, settings.window
         self._width = settings.window.periods_of(settings.period) or 1
         # The number and last position of each period that holds data. The first only marks
         # where the second begins.
@@ -114,7 +114,7 @@ class TimeWindow(Window):
         """Numbers the baskets anew from the window of `period`, or of the newest if earlier."""
         stream, calendar, since = self.kept.stream, self._calendar, -END_OF_TIME
         if stream.newest is not None and period > -END_OF_TIME:
-            since = calendar.start(min(period, calendar.number(stream.newest)) - self._width + 1)
+            since = calendar.window_start(min(period, calendar.number(stream.newest)), self._length)
         rows = self.kept.db.arrow("store/basket_times", since=since)
         self._arranged_to, self.end = stream.t, stream.t - len(rows)
         self._numbers, self._ends = np.array([-END_OF_TIME]), np.array([self.end])
@@ -189,7 +189,7 @@ class TimeWindow(Window):
     def retain_windows(self, count: int) -> Retention:
         if len(self._numbers) == 1:
             return Retention(since=-END_OF_TIME)
-        return Retention(since=self._calendar.start(self._numbers[-1] - count * self._width + 1))
+        return Retention(since=self._calendar.window_start(self._numbers[-1], self._length, count))
 
     def retain_after(self, position: int) -> Retention:
         if position >= self._arranged_to:

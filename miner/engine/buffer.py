@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import datetime
 from time import monotonic
 from typing import Any
@@ -76,8 +75,6 @@ class Buffer:
 
     def _delivery(self, load: int) -> Delivery:
         ends, names = pa.array([0, *self._ends]), pa.array(self._names, pa.large_string())
-        batch = lists.from_arrow([pa.LargeListArray.from_arrays(ends, names)])
-        if self._instants:
-            batch = replace(batch, instants=np.array(self._instants[: len(self)], np.int64))
-        advance = LoadProgress(load, "add", {}, True, "Python baskets", len(batch))
-        return Delivery(batch.take(batch.baskets.sizes > 0), [advance])
+        instants = np.array(self._instants[: len(self)], np.int64) if self._instants else None
+        baskets = pa.LargeListArray.from_arrays(ends, names)
+        return lists.delivery([baskets], LoadProgress(load, "add", finished=True), instants)

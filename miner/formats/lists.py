@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, compress
 from typing import Any
 
@@ -11,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from miner.core import arrow
-from miner.core.batch import Batch
-from miner.core.sets import Sets
+from miner.core.batch import Batch, Delivery, LoadProgress
+from miner.core.sets import Array, Sets
 from miner.errors import InputError
 from miner.formats.parser import LARGEST_BASKET, TOO_MANY_ITEMS
 from miner.kernels import lookup
@@ -49,8 +50,10 @@ def to_arrow(baskets: list[Any]) -> pa.Array:
     return pa.array(map(checked, baskets), _TEXTS)
 
 
-def from_arrow(parts: Sequence[pa.Array]) -> Batch:
-    """A basket for each list of these parts, even an empty one."""
+def delivery(
+    parts: Sequence[pa.Array], progress: LoadProgress, instants: Array | None = None
+) -> Delivery:
+    """Baskets from Python, a list of these parts each. An empty one is a row, and no basket."""
     parts = [part for part in parts if len(part)] or parts
     if len({part.type for part in parts}) > 1:
         parts = [part.cast(_TEXTS) for part in parts]
@@ -58,7 +61,9 @@ def from_arrow(parts: Sequence[pa.Array]) -> Batch:
     values = pa.chunked_array([part.values for part in parts])
     encoded = values.dictionary_encode(null_encoding="encode").combine_chunks()
     names = encoded.dictionary.cast(pa.large_string()).to_pylist()
-    return from_codes(Sets.from_sizes(sizes, arrow.to_numpy(encoded.indices)), names)
+    batch = from_codes(Sets.from_sizes(sizes, arrow.to_numpy(encoded.indices)), names)
+    batch = replace(batch, instants=instants).take(batch.baskets.sizes > 0)
+    return Delivery(batch, [replace(progress, shape="Python baskets", rows=len(sizes))])
 
 
 def checked(basket: Iterable[Any]) -> list[str]:

@@ -52,9 +52,7 @@ def _baskets(baskets: Iterator[Any], name: str, context: Context) -> Iterator[De
         while not last and len(parts) < BATCH_BASKETS // _PART and time.monotonic() < due:
             parts.append(lists.to_arrow(list(islice(baskets, _PART))))
             last = len(parts[-1]) < _PART
-        batch = lists.from_arrow(parts)
-        advance = LoadProgress(load, name, {}, last, "Python baskets", len(batch))
-        yield Delivery(batch.take(batch.baskets.sizes > 0), [advance])
+        yield lists.delivery(parts, LoadProgress(load, name, finished=last))
 
 
 def _staged(member: Member, context: Context) -> Iterator[Delivery]:

@@ -3,10 +3,12 @@
 import gzip
 import random
 import time
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 
 import oracle
 import pandas as pd
+import pyarrow as pa
 import pytest
 from exports import HEADER, ROLES, TIMED, as_csv, by_id, grouped, kept, sales, write
 from streams import answer
@@ -302,3 +304,13 @@ def test_a_folder_holds_more_than_exports(tmp_path, store):
     assert kept(store) == [["day2.csv"], ["day10.csv"]]
     with pytest.raises(InputError, match="does not exist"):
         store.ingest(tmp_path / "*.dat")
+
+
+@pytest.mark.parametrize(("second", "refused"), [("cd", True), ("ab", False)])
+def test_mine_and_ingest_agree_on_ids_that_come_again(db, second, refused):
+    frames = [pa.table({"Receipt": [1, 2], "Code": list(codes)}) for codes in ("ab", second)]
+    with miner.open(db) as store:
+        for read in (miner.mine, store.ingest):
+            with pytest.raises(InputError, match="other items") if refused else nullcontext():
+                read(*frames, **ROLES)
+        assert refused or list(store.top()) == list(miner.mine(*frames, **ROLES))

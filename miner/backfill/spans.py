@@ -5,7 +5,6 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +13,6 @@ import numpy as np
 import pyarrow as pa
 
 from miner.backfill.groups import Read, Summary
-from miner.core import basket_ids
 from miner.core.basket_ids import LONGEST_VISIT
 from miner.core.batch import Batch, Delivery, LoadProgress
 from miner.core.load import Load
@@ -58,25 +56,14 @@ class SpanResult(NamedTuple):
 
 def baskets(span: TimeSpan, groups: list[Read], replacing: bool) -> Iterator[Batch]:
     """Those from the lookback to the end, merged and ordered as one load of all files would."""
-    batches = [_between(batch, span) for group in groups for batch in group.batches]
-    batches = [batch for batch in batches if len(batch)]
     sources = {advance.load: advance.source for group in groups for advance in group.advances}
     with closing(Scratch(replace=replacing)) as scratch:
-        for batch in batches:
-            assert batch.loads is not None
-            for load in np.unique(batch.loads).tolist():
-                scratch.add(batch.take(batch.loads == load), load)
-        scratch.find_split()
-        for load, key, apart in scratch.rows("furthest_apart"):
-            basket_ids.check_times(sources[load], key, apart)
+        for batch in (batch for group in groups for batch in group.batches):
+            scratch.add(batch.take(span.near(batch.instants, batch.instants)))
+        scratch.merge(sources)
         for batch in scratch.batches():
             assert batch.instants is not None
             yield batch.take((batch.instants >= span.lookback) & (batch.instants < span.end))
-
-
-def _between(batch: Batch, span: TimeSpan) -> Batch:
-    near = batch.take(span.near(batch.instants, batch.instants))
-    return replace(near, last_instants=near.instants)
 
 
 def commit(engine: Engine, batch: Batch) -> None:

@@ -67,6 +67,17 @@ class Batch:
         picked = {name: pick(column) for name, column in columns.items() if column is not None}
         return replace(self, baskets=baskets, **picked)
 
+    def count_by_load(self, mask: Array | None = None) -> Counter[int]:
+        """How many baskets each load has, of those where `mask` is true."""
+        assert self.loads is not None
+        loads = self.loads if mask is None else self.loads[mask]
+        if not len(loads):
+            return Counter()
+        if loads.strides == (0,):  # one load, broadcast
+            return Counter({int(loads[0]): len(loads)})
+        lowest = int(loads.min())
+        return +Counter(dict(enumerate(np.bincount(loads - lowest).tolist(), lowest)))
+
     def without(self, excluded: Sequence[str]) -> Batch:
         """The same baskets less these items; a basket may end up empty."""
         unwanted = set(excluded)

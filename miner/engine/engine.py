@@ -19,7 +19,7 @@ from miner.core.batch import Batch, Delivery
 from miner.core.load import Load
 from miner.core.periods import END_OF_TIME, Calendar, Duration
 from miner.core.sets import Sets
-from miner.engine.intake import Intake, count_by_load
+from miner.engine.intake import Intake
 from miner.errors import UsageError
 from miner.monitors.base import Monitor
 from miner.options import values
@@ -165,7 +165,7 @@ class Engine:
         return Retention(since=calendar.window_start(calendar.number(newest), keep))
 
     def _record_loads(self, delivery: Delivery, intake: Intake) -> None:
-        added = count_by_load(intake.batch)
+        added = intake.batch.count_by_load()
         for advance in delivery.advances:
             load = self.loads.setdefault(advance.load, Load(advance.load, advance.source))
             load.apply(advance, added[advance.load], intake.dropped.get(advance.load, Counter()))

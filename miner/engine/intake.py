@@ -37,7 +37,7 @@ class Intake:
         self.ends_aside = False
 
     def _note(self, mask: Array, cause: str) -> None:
-        for load, count in count_by_load(self.batch, mask).items():
+        for load, count in self.batch.count_by_load(mask).items():
             self.dropped[load][cause] += count
 
     def _too_large(self, batch: Batch) -> Array:
@@ -122,7 +122,7 @@ class Intake:
             changed = arrow.to_numpy(matches["changed"]) & ~arrow.to_numpy(matches["own"])
             loads = self.batch.loads
             assert loads is not None
-            arrived = count_by_load(self.batch)
+            arrived = self.batch.count_by_load()
             for load, changes in Counter(loads[rows[changed]].tolist()).items():
                 row = rows[changed & (loads[rows] == load)][0]
                 basket_ids.check_changes(*self._named(delivery, row), changes, arrived[load])
@@ -161,14 +161,3 @@ class Intake:
             self.ends_aside = bool(large[-1])
             self._stream.set_aside += int(large.sum())
             self.batch = self.batch.take(~large)
-
-
-def count_by_load(batch: Batch, mask: Array | None = None) -> Counter[int]:
-    assert batch.loads is not None
-    loads = batch.loads if mask is None else batch.loads[mask]
-    if not len(loads):
-        return Counter()
-    if loads.strides == (0,):  # one load, broadcast
-        return Counter({int(loads[0]): len(loads)})
-    lowest = int(loads.min())
-    return +Counter(dict(enumerate(np.bincount(loads - lowest).tolist(), lowest)))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from miner.core import arrow, resources
+from miner.core import arrow, basket_ids, resources
 from miner.core.batch import BATCH_BASKETS, BATCH_ITEMS, Batch
 from miner.core.sets import Array, Sets
 from miner.core.vocabulary import Vocabulary
@@ -42,6 +43,7 @@ class Scratch:
     def clear(self) -> None:
         self._vocabulary, self.parts = Vocabulary(), 0
         self._held: list[pa.Table] = []
+        self._parts_of: Counter[int] = Counter()
         self._filled: set[str] = set()
         self.rows("create_parts")
 
@@ -61,15 +63,18 @@ class Scratch:
         with self._explained():
             return self._db.execute(resources.sql(f"inputs/{statement}"), parameters).fetchall()
 
-    def add(self, batch: Batch, load: int) -> None:
+    def add(self, batch: Batch, load: int | None = None) -> None:
+        """`load` is that of a batch which does not name its baskets' loads."""
         if not len(batch):
             return
+        loads = np.full(len(batch), load) if batch.loads is None else batch.loads
+        self._parts_of += replace(batch, loads=loads).count_by_load()
         columns = {
             "place": self.parts + np.arange(len(batch)),
-            "load": np.full(len(batch), load),
+            "load": loads,
             "key": batch.keys,
             "instant": batch.instants,
-            "last_instant": batch.last_instants,
+            "last_instant": batch.instants if batch.last_instants is None else batch.last_instants,
             "item_ids": batch.baskets.renumbered(self._vocabulary.encode(batch.names)),
             "attributes": batch.attributes,
         }
@@ -88,9 +93,19 @@ class Scratch:
                 self._db.execute("INSERT INTO parts BY NAME FROM held")
                 self._db.unregister("held")
 
-    def find_split(self) -> None:
-        """Once every part is in."""
+    def merge(self, sources: Mapping[int, str]) -> dict[int, int]:
+        """Call it once every part is in. Refuses ids that stand for several baskets.
+
+        `sources` names each load. Returns how many baskets each shares with an earlier one.
+        """
         self.rows("find_split", replace=self._replace)
+        for load, key, apart in self.rows("furthest_apart"):
+            basket_ids.check_times(sources[load], key, apart)
+        shared = self.rows("shared_baskets")
+        for load, _, changed, key in shared:
+            if not ("instant" in self._filled or self._replace):
+                basket_ids.check_changes(sources[load], key, changed, self._parts_of[load])
+        return {load: count for load, count, _, _ in shared}
 
     def batches(self) -> Iterator[Batch]:
         """The same parts always give the same baskets in the same order."""

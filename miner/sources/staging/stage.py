@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from miner.core import basket_ids, periods
+from miner.core import periods
 from miner.core.batch import BadRow, Batch, Delivery, LoadProgress
 from miner.core.sets import Sets
 from miner.formats.context import Context
@@ -44,7 +44,6 @@ class Member:
     unit: str = "line"
     #: All that the last reading found.
     advance: LoadProgress = field(default_factory=lambda: LoadProgress(0, ""))
-    parts: int = 0
 
     @staticmethod
     def of_text(parser: Any, start: Cursor, chunks: Callable[[int | None], Chunks]) -> Member:
@@ -86,7 +85,7 @@ class Stage:
         return member.advance
 
     def _read(self, member: Member) -> None:
-        member.table.latest, member.parts = self._latest, 0
+        member.table.latest = self._latest
         rows, dropped, bad_rows = 0, Counter[str](), list[BadRow]()
         with closing(ReadAhead(member.read(), threading.Event())) as deliveries:
             for delivery in deliveries:
@@ -98,7 +97,6 @@ class Stage:
                     self._labels[name][label] += 1
                 rows, dropped = rows + advance.rows, dropped + advance.dropped
                 bad_rows += advance.bad_rows
-                member.parts += len(delivery.batch)
                 member.advance = replace(advance, rows=rows, dropped=dropped, bad_rows=bad_rows)
                 if self._context.stopping:
                     return
@@ -141,15 +139,10 @@ class Stage:
             self._read_again()
 
     def _check_keys(self) -> None:
-        self._scratch.find_split()
-        members = {member.advance.load: member for member in self._members}
-        for load, key, apart in self._scratch.rows("furthest_apart"):
-            basket_ids.check_times(members[load].advance.source, key, apart)
-        for load, shared, changed, key in self._scratch.rows("shared_baskets"):
-            member = members[load]
-            member.advance.dropped[SHARED] += shared
-            if not (self._context.inputs.time or self._replace):
-                basket_ids.check_changes(member.advance.source, key, changed, member.parts)
+        advances = {member.advance.load: member.advance for member in self._members}
+        sources = {load: advance.source for load, advance in advances.items()}
+        for load, shared in self._scratch.merge(sources).items():
+            advances[load].dropped[SHARED] += shared
 
     def deliveries(self) -> Iterator[Delivery]:
         """Progress counts from the first basket: all rows have been read by then."""

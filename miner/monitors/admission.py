@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
+from sqlalchemy import Table
 
 from miner.core import parallel
 from miner.core.sets import Array, Sets
@@ -18,9 +19,10 @@ from miner.monitors.records import Records
 
 NO_CUTS = np.empty(0, np.int64)
 _SHORTEST_AHEAD, _MOST_AHEAD = 2000, 1_000_000  # baskets, mined on other cores
+R = TypeVar("R", bound=Records)
 
 
-class BlockMonitor(Monitor):
+class BlockMonitor(Monitor, Generic[R]):
     """A pattern gets a record when its count in a block passes the allowance θ.
 
     Each block's end adds its count less θ to the record's credit. The record ends when the credit
@@ -31,17 +33,24 @@ class BlockMonitor(Monitor):
 
     #: Whether leaving baskets can be read, and so are subtracted from `Records.in_window`.
     keeps_window: ClassVar[bool]
-    records: Records
+    #: The class of its records, and the table that holds them.
+    kind: type[R]
+    table: ClassVar[Table]
+    records: R
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.blocks = Blocks.plan(self.settings)
 
-    def occurred(self, records: Records, tile: Tile) -> None:
+    def load(self) -> None:
+        own = self.table.select().where(self.table.c.monitor == self.id).order_by("id")
+        self.records = self.kind.from_table(self.db.arrow(own), self.t)
+
+    def occurred(self, records: R, tile: Tile) -> None:
         """Told of the occurrences in a tile; those after `records.seen` are news."""
 
     def reset(self) -> None:
-        self.records = Records.new(Sets.of(), 0, 0)
+        self.records = self.kind.new(Sets.of(), 0, 0)
         self.state = {"start": self.t, "next_id": self.state.get("next_id", 0), "cut": None}
 
     def pinned_items(self) -> Array:
@@ -118,9 +127,9 @@ class BlockMonitor(Monitor):
         """Starts a record after `since` for each of these itemsets that has none."""
         new = lookup.find(itemsets, self.records.itemsets) < 0
         if count := int(new.sum()):
-            self.records += Records.new(itemsets.take(new), self.take_ids(count), since)
+            self.records += self.kind.new(itemsets.take(new), self.take_ids(count), since)
 
-    def count(self, records: Records, end: int, cuts: Array) -> tuple[Array, Array]:
+    def count(self, records: R, end: int, cuts: Array) -> tuple[Array, Array]:
         """Brings records up to `end`. Returns their counts at `cuts`, and what arrived."""
         cuts = np.append(cuts, end)
         counts = self._tally(records, records.seen, cuts, news=True)
@@ -134,7 +143,7 @@ class BlockMonitor(Monitor):
             np.maximum(records.since, befores[-1], out=records.since)
         return counts[:, :-1], arrived
 
-    def _tally(self, records: Records, since: Array, cuts: Array, *, news: bool) -> Array:
+    def _tally(self, records: R, since: Array, cuts: Array, *, news: bool) -> Array:
         totals, end = np.zeros((len(records), len(cuts)), np.int64), int(cuts[-1])
         for after, baskets in self.window.pieces(int(since.min(initial=end)), end):
             for tile in bitmaps.tiles(records.itemsets, baskets, after):

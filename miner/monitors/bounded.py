@@ -7,11 +7,11 @@ from typing import Any
 from miner.core import arrow
 from miner.kernels.eclat import Mined
 from miner.kernels.segments import NEVER
-from miner.monitors.admission import BlockMonitor
+from miner.monitors.admission import BlockMonitor, R
 from miner.monitors.base import FROM_RECORDS, FROM_WINDOW, Outcome
 
 
-class Bounded(BlockMonitor):
+class Bounded(BlockMonitor[R]):
     """Answers from its records where they vouch. Elsewhere the window must have been kept."""
 
     exact = False

@@ -14,21 +14,18 @@ from miner.monitors import tables
 from miner.monitors.base import Outcome
 from miner.monitors.blocks import Blocks
 from miner.monitors.bounded import Bounded
+from miner.monitors.records import Records
 from miner.store import schema
 from miner.store.baskets import Retention
 
-_STORED = ("since", "in_window", "in_block", "credit", "capped_at")
 
-
-class SlidingWindow(Bounded):
+class SlidingWindow(Bounded[Records]):
+    kind, table = Records, schema.sw_records
     keeps_window = can_rebuild = True
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.blocks = Blocks.plan(replace(self.settings, approximate=True))
-
-    def load(self) -> None:
-        self.records = tables.read_records(self, schema.sw_records, {n: n for n in _STORED})
 
     def retention(self) -> Retention:
         return self.window.retain_windows(1) | Retention(after=self.blocks.start(self.window.end))
@@ -36,10 +33,9 @@ class SlidingWindow(Bounded):
     def write(self) -> Outcome:
         records = self.records
         incoming = arrow.table(
-            id=records.id,
             item_ids=records.itemsets,
             missed=self.missed(self.window.before(self.t), records.since),
-            **{name: getattr(records, name) for name in _STORED},
+            **records.columns(self.table),
         )
         self.db.run("sw/merge_records", monitor=self.id, incoming=incoming)
         if not self.can_vouch():

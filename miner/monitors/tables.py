@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from fractions import Fraction
 
 import pyarrow as pa
@@ -17,15 +16,6 @@ from miner.monitors.records import Records
 def replace(monitor: Monitor, table: Table, rows: pa.Table) -> None:
     monitor.db.run(table.delete().where(table.c.monitor == monitor.id))
     monitor.db.insert(table, rows, monitor=monitor.id)
-
-
-def read_records(monitor: Monitor, table: Table, held_in: Mapping[str, str]) -> Records:
-    """`held_in` names the column of `Records` for each of the table's, besides `id`."""
-    rows = monitor.db.arrow(table.select().where(table.c.monitor == monitor.id).order_by("id"))
-    records = Records.new(arrow.to_sets(rows["item_ids"]), 0, monitor.t)
-    for stored, column in {"id": "id", **held_in}.items():
-        getattr(records, column)[:] = arrow.to_numpy(rows[stored])
-    return records
 
 
 def names(records: Records, vocabulary: Vocabulary) -> pa.Table:

@@ -13,12 +13,11 @@ from miner.kernels import lookup
 from miner.monitors.admission import NO_CUTS
 from miner.monitors.base import Outcome
 from miner.monitors.bounded import Bounded
-from miner.monitors.fcp.base import Fcp
-from miner.monitors.records import Records
+from miner.monitors.fcp.base import Fcp, FcpRecords
 from miner.store.baskets import Retention
 
 
-class ApproximateFcp(Bounded, Fcp):
+class ApproximateFcp(Bounded[FcpRecords], Fcp):
     keeps_window = False
 
     def __init__(self, *arguments: Any) -> None:
@@ -52,7 +51,7 @@ class ApproximateFcp(Bounded, Fcp):
         # The answer's itemsets that lack a record borrow one until the next commit.
         mined = self.mine_window(self.t)
         lacking = mined.itemsets.take(lookup.find(mined.itemsets, self.records.itemsets) < 0)
-        borrowed = Records.new(lacking, self.take_ids(len(lacking)), before)
+        borrowed = self.kind.new(lacking, self.take_ids(len(lacking)), before)
         self.count(borrowed, self.t, NO_CUTS)
         self.records += borrowed
         self.write_records(horizon=0)

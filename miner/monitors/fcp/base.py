@@ -1,6 +1,6 @@
 """Koh and Shin's frequency changing points: the records `(t_s, f, t_e, C_d)` and their Rqueues.
 
-`fcp_exact` and `fcp_approximate` differ in how they reach an answer from them.
+`exact` and `approximate` differ in how they reach an answer from them.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from miner.core import arrow
 from miner.core.sets import Array
 from miner.kernels import segments
 from miner.kernels.bitmaps import Tile
-from miner.kernels.segments import NEVER, Cutting
+from miner.kernels.segments import NEVER, Cutting, Tails
 from miner.monitors.admission import BlockMonitor
 from miner.monitors.records import Records
 from miner.store import schema
@@ -22,15 +22,28 @@ from miner.store import schema
 _MOST_SEGMENTS = 1_000_000  # held in memory
 
 
-class Fcp(BlockMonitor):
+class FcpRecords(Records):
+    """`t_s`, `f` and `C_d` are not here: SQL works them out from the Rqueue and the tail."""
+
+    #: The last occurrence.
+    t_e: Array
+    #: The first occurrence in the open segment, and how many it holds.
+    tail_start: Array
+    tail_count: Array
+
+    @property
+    def tails(self) -> Tails:
+        return Tails(self.id, self.t_e, self.tail_start, self.tail_count)
+
+
+class Fcp(BlockMonitor[FcpRecords]):
+    kind, table = FcpRecords, schema.fcp_records
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._closed: list[Array] = []
         self._unwritten = 0
         self._cutting = Cutting(1, 1, 1, 1, 0, False)
-
-    def load(self) -> None:
-        self.records = Records.from_table(self.db.arrow("fcp/records", monitor=self.id), self.t)
 
     def in_reach(self, before: int) -> Array:
         return self.records.t_e > before
@@ -46,7 +59,7 @@ class Fcp(BlockMonitor):
         expired = int(self.window.before(end))
         self._cutting = Cutting(gap, least, 8 * least, blocks.length, expired, self.exact)
 
-    def occurred(self, records: Records, tile: Tile) -> None:
+    def occurred(self, records: FcpRecords, tile: Tile) -> None:
         cutting = self._cutting
         if self.exact and (least := len(self.records) // 250) > cutting.least:
             # Exact counts do not hang on the cuts, so a great many records get fewer rows each.
@@ -76,7 +89,7 @@ class Fcp(BlockMonitor):
             items=arrow.name_lists(records.itemsets, self.vocabulary.names),
             item_ids=records.itemsets,
             missed=self.missed(before, records.since),
-            **records.stored_columns(),
+            **records.columns(self.table),
         )
         db.run("fcp/merge_records", monitor=self.id, incoming=incoming)
         pruned = db.arrow("fcp/prune_records", monitor=self.id, horizon=horizon)

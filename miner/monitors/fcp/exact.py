@@ -127,8 +127,13 @@ class ExactFcp(Fcp):
 
     def _count_again(self, mask: Array, cuts: Array) -> Array:
         """Back-fills records from the start of the first cut's window; returns their counts."""
-        again = self.records.take(mask)
-        again.begin_again(self.take_ids(len(again)), int(self.window.before(cuts[0])))
+        old = self.records.take(mask)
+        again = self.kind.new(old.itemsets, self.take_ids(len(old)), self.window.before(cuts[0]))
+        again.in_block[:], again.credit[:], again.capped_at[:] = (
+            old.in_block,
+            old.credit,
+            old.capped_at,
+        )
         counts, _ = self.count(again, self.t, cuts)
         self.records.put(mask, again)
         return counts

@@ -10,37 +10,31 @@ from miner.core.sets import Array
 from miner.kernels import stamps
 from miner.kernels.bitmaps import Tile
 from miner.kernels.stamps import Stamps
-from miner.monitors import tables
 from miner.monitors.paper.base import Published
 from miner.monitors.records import Records
 from miner.store import schema
 
-#: In memory the stamps take the columns that `Records` has for segments and for a kept window.
-_HELD_IN = {
-    "t_s": "tail_start",
-    "f": "tail_count",
-    "mean": "since",
-    "rest": "in_window",
-    "expires": "t_e",
-}
+
+class AtsRecords(Records):
+    """The fields are described at `Stamps`."""
+
+    t_s: Array
+    f: Array
+    mean: Array
+    rest: Array
+    expires: Array
 
 
-def _stamps(records: Records) -> Stamps:
-    return Stamps(**{name: getattr(records, column) for name, column in _HELD_IN.items()})
+class Ats(Published[AtsRecords]):
+    kind, table = AtsRecords, schema.ats_records
 
-
-class Ats(Published):
-    def load(self) -> None:
-        self.records = tables.read_records(self, schema.ats_records, _HELD_IN)
-
-    def occurred(self, records: Records, tile: Tile) -> None:
-        stamps.append(_stamps(records), tile, records.seen, self.width)
+    def occurred(self, records: AtsRecords, tile: Tile) -> None:
+        own = Stamps(records.t_s, records.f, records.mean, records.rest, records.expires)
+        stamps.append(own, tile, records.seen, self.width)
 
     def lives(self) -> tuple[Array, Array, Array]:
-        held = _stamps(self.records)
-        return held.t_s, held.f, held.expires
+        return self.records.t_s, self.records.f, self.records.expires
 
     def store_records(self) -> None:
-        records = self.records
-        rows = arrow.table(id=records.id, item_ids=records.itemsets, **_stamps(records)._asdict())
+        rows = arrow.table(item_ids=self.records.itemsets, **self.records.columns(self.table))
         self.db.run("ats/merge_records", monitor=self.id, incoming=rows)

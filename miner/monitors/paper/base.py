@@ -20,13 +20,13 @@ import pyarrow as pa
 from miner.core import arrow
 from miner.core.sets import Array
 from miner.monitors import tables
-from miner.monitors.admission import BlockMonitor
+from miner.monitors.admission import BlockMonitor, R
 from miner.monitors.base import FROM_RECORDS, Outcome
 from miner.monitors.blocks import Blocks
 from miner.store.baskets import Retention
 
 
-class Published(BlockMonitor):
+class Published(BlockMonitor[R]):
     exact = keeps_window = False
 
     def __init__(self, *arguments: Any) -> None:

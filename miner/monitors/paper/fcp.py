@@ -15,16 +15,15 @@ from miner.kernels import segments
 from miner.kernels.bitmaps import Tile
 from miner.kernels.segments import COLUMNS, NEVER, Cutting
 from miner.monitors.admission import NO_CUTS
-from miner.monitors.fcp.base import Fcp
+from miner.monitors.fcp.base import Fcp, FcpRecords
 from miner.monitors.paper.base import Published
-from miner.monitors.records import Records
 from miner.store import schema
 
 _LAST = COLUMNS.index("last")
 _NO_ROWS = np.empty((0, len(COLUMNS)), np.int64)
 
 
-class PublishedFcp(Published, Fcp):
+class PublishedFcp(Published[FcpRecords], Fcp):
     """Every pruning point reads the Rqueues, so they are held in memory too."""
 
     def __init__(self, *arguments: Any) -> None:
@@ -38,7 +37,7 @@ class PublishedFcp(Published, Fcp):
         rows = self.db.arrow(table.select().where(table.c.monitor == self.id))
         self._stored = np.array([arrow.to_numpy(rows[name]) for name in COLUMNS], np.int64).T
 
-    def occurred(self, records: Records, tile: Tile) -> None:
+    def occurred(self, records: FcpRecords, tile: Tile) -> None:
         """Cuts at each changing point, and after a gap so long that the record died in it.
 
         The paper does not store a segment's last occurrence. It reckons the latest that it can be,

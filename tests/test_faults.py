@@ -28,7 +28,8 @@ OPTIONS = {"window": 300, "min_support": 0.1, "block": 50, "snapshot_every": 100
 #: The real command, with batches so small that it spends its time in commits and checkpoints.
 SMALL_BATCHES = """
 from miner import commands
-from miner.sources import kafka_topic, live, streams
+from miner.sources import live, streams
+from miner.sources.kafka import topic as kafka_topic
 from miner.store import database
 streams.CHUNK_BYTES, live.MOST_BYTES, kafka_topic._AT_A_TIME = (1500, 1500), 1500, 200
 database._CHECKPOINT_BYTES = 40_000

@@ -1,7 +1,5 @@
 """Reads a copy: a published one, or one made on the spot because a writer holds the store."""
 
-from __future__ import annotations
-
 import time
 from datetime import timedelta
 from pathlib import Path

@@ -1,7 +1,5 @@
 """One call of `Store.ingest`: takes the sources' deliveries into the engine, a commit each."""
 
-from __future__ import annotations
-
 import copy
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """One look at some input, with no store."""
 
-from __future__ import annotations
-
 from typing import Any, Unpack
 
 from miner import sources

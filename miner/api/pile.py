@@ -1,7 +1,5 @@
 """All the baskets of some input in memory, as a store would have them."""
 
-from __future__ import annotations
-
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The questions that an open store answers."""
 
-from __future__ import annotations
-
 import logging
 from dataclasses import replace
 from typing import Any, Self, Unpack

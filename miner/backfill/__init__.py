@@ -6,8 +6,6 @@ spans in scratch stores. The driver stores their snapshots, and commits the bask
 keeps in the ordinary way. All of that is one transaction.
 """
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path

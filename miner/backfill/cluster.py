@@ -1,7 +1,5 @@
 """A Dask cluster, as far as a backfill needs one."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """A worker reads a group of files in the ordinary way, and holds their baskets."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Cuts the time that the files cover into spans."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A worker runs the ordinary engine over one span of time, in a scratch store."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing

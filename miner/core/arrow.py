@@ -4,8 +4,6 @@
 than mining a million baskets.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Runs kernels, which hold no GIL, ahead of the code that uses their results."""
 
-from __future__ import annotations
-
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """Item names and their ids. Ids are dense, so kernels use them as array indices."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 

@@ -1,7 +1,5 @@
 """The baskets that `Store.add` has taken and not yet committed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from datetime import datetime
 from time import monotonic

@@ -3,8 +3,6 @@
 Memory is a cache of the tables. After a failed commit the engine must be thrown away.
 """
 
-from __future__ import annotations
-
 import json
 import operator
 from collections import Counter

@@ -1,7 +1,5 @@
 """Sorts arriving baskets into new ones, repeats, corrections, and those that do not count."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from dataclasses import replace
 

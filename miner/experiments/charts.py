@@ -1,7 +1,5 @@
 """Charts of what `evaluate` measured, like Koh and Shin's Figures 2 and 3."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any

@@ -1,7 +1,5 @@
 """Runs methods over a stream and compares their answers with the truth, as Koh and Shin do."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager

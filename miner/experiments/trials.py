@@ -1,7 +1,5 @@
 """What `evaluate` works with: a recorded stream, and a monitor that takes it in a scratch store."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
 from typing import Any, NamedTuple

@@ -3,8 +3,6 @@
 Anything else, a bad row included, is left to `json_lines`.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """JSON Lines: a row is an object, or a basket is an array. Numbers stay as they were written."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """Basket lines: a line a basket, its items between separators."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Baskets that are already lists of names, in Arrow or in Python."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What every way of reading lines of text has in common, and the limits on input."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import Any, NamedTuple, Protocol
 

@@ -1,7 +1,5 @@
 """Where itemsets occur in baskets, as bitmaps. Whatever counts a known itemset starts here."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

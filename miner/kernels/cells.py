@@ -1,7 +1,5 @@
 """Delimited text to columns. Unlike a CSV library's reader, it says where each row began."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -6,8 +6,6 @@ baskets have. If that is an earlier row, the set is found elsewhere (Uno, Kiyomi
 prefix-preserving closure extension), so nothing has to be remembered or compared.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

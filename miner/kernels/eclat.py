@@ -5,8 +5,6 @@ more frequent items beside it, which counts its pairs; the frequent partners the
 over those baskets alone, and Eclat (Zaki 2000) goes on from there. So a rare item costs little.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Tells which itemsets occur in exactly the same baskets."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from miner.core.sets import Array

@@ -1,7 +1,5 @@
 """Finds repeats: itemsets among itemsets, and items within a basket."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from miner.core.sets import Array, Sets

@@ -4,8 +4,6 @@ An itemset that is frequent in the whole is as frequent in some piece. So the pi
 the whole one, and one more pass counts them (Savasere, Omiecinski and Navathe 1995).
 """
 
-from __future__ import annotations
-
 from functools import partial
 from itertools import pairwise
 

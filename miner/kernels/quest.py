@@ -1,7 +1,5 @@
 """Fills baskets from weighted patterns, as Agrawal and Srikant's Quest generator (1994) does."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from miner.core.sets import Array, Sets

@@ -4,8 +4,6 @@ A record's occurrences are cut into segments. The newest, its tail, is still ope
 one is a row of its Rqueue.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

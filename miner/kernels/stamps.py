@@ -1,7 +1,5 @@
 """Koh and Shin's average time stamps: each occurrence updates its record `(t_s, f, sum)`."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Basket lines, as bytes, to baskets of item codes and the names that the codes stand for."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

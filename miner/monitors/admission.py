@@ -1,7 +1,5 @@
 """Which patterns have a record: admission a block at a time, pruning by credit, and the budget."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, ClassVar, Generic, TypeVar

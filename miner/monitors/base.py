@@ -1,7 +1,5 @@
 """What every method has to do, and what they share."""
 
-from __future__ import annotations
-
 import json
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple

@@ -1,7 +1,5 @@
 """What the methods that answer with bounds share."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from miner.core import arrow

@@ -10,8 +10,6 @@ a start is worth keeping only while its frequency up to the horizon reaches `s`,
 `D` or more before it belongs to an itemset with `s * D` occurrences since, which mining finds.
 """
 
-from __future__ import annotations
-
 from fractions import Fraction
 from math import ceil
 from typing import Any

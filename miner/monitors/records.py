@@ -1,7 +1,5 @@
 """A monitor's records in memory: an itemset each, and an array of whole numbers for each field."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import numpy as np

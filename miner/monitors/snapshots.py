@@ -1,7 +1,5 @@
 """Collects a commit's exact snapshots in memory, and writes them in three statements."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from miner.core import arrow

@@ -4,8 +4,6 @@ It keeps the window, adds arriving baskets and subtracts leaving ones, and admit
 counting. A count is short only by what the pattern had before its admission.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

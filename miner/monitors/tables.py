@@ -1,7 +1,5 @@
 """Moves a monitor's rows between memory and a table that has a `monitor` column."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 
 import pyarrow as pa

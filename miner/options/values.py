@@ -1,7 +1,5 @@
 """Reads the values of options, as typed on a command line or passed in Python."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from fractions import Fraction

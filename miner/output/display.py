@@ -1,7 +1,5 @@
 """Rows as people read them: aligned text for a terminal, HTML for a notebook."""
 
-from __future__ import annotations
-
 import html
 import math
 import re

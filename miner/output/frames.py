@@ -1,7 +1,5 @@
 """Answers in the shapes that other libraries take."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

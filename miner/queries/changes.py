@@ -1,7 +1,5 @@
 """What rose and fell against the window before, or against a longer baseline."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

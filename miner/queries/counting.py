@@ -1,7 +1,5 @@
 """One itemset's count, however rare it is."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """One itemset: its count, its history, the baskets behind it, and how to count it yourself."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

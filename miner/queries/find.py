@@ -1,7 +1,5 @@
 """Finds the itemsets for a question: stored where that is enough, else from the kept baskets."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 

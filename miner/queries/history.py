@@ -1,7 +1,5 @@
 """An itemset's support over time: from the kept baskets, and before those from snapshots."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import UTC, datetime
 

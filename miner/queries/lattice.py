@@ -1,7 +1,5 @@
 """How the itemsets of one answer contain each other."""
 
-from __future__ import annotations
-
 from itertools import count
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Answers that are mined from baskets. The kernels are loaded only when one is needed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

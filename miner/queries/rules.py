@@ -3,8 +3,6 @@
 So a rule is an entry of `itemsets.flat`, and arrays here have a value for each such entry.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import combinations
 

@@ -1,7 +1,5 @@
 """Which baskets a question is about, and whether the store has kept them."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

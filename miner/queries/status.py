@@ -1,7 +1,5 @@
 """How far the stream and each monitor have got, and what looks wrong."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

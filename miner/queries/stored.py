@@ -1,7 +1,5 @@
 """The answers that a store holds: each monitor's own, and its snapshots."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The rows of `top` and `mine`, out of an answer."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Runs a source in a thread of its own, so that reading overlaps mining and writing."""
 
-from __future__ import annotations
-
 import queue
 import threading
 from collections.abc import Generator, Iterator

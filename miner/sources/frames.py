@@ -1,7 +1,5 @@
 """Tables that have typed columns: Parquet files, and pandas, Polars and Arrow objects."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path

@@ -3,8 +3,6 @@
 That saves a tenth of the time for a few million baskets. Only the command line can gain from it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What the sources that wait for more have in common: their pace, and a shape told early."""
 
-from __future__ import annotations
-
 import codecs
 import io
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Opens a file as UTF-8 bytes, and cuts bytes into chunks of whole lines."""
 
-from __future__ import annotations
-
 import codecs
 import io
 import os

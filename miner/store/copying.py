@@ -8,8 +8,6 @@ The copy is made in a process of its own, because a process that closes any hand
 loses its DuckDB lock. Hence this module imports nothing but the standard library.
 """
 
-from __future__ import annotations
-
 import fcntl
 import os
 import shutil

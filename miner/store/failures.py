@@ -1,7 +1,5 @@
 """DuckDB's errors, as one line that says what to do."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Looks at a store's file before DuckDB is given it."""
 
-from __future__ import annotations
-
 import fcntl
 from pathlib import Path
 

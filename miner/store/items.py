@@ -1,7 +1,5 @@
 """The item dictionary in the store."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A table as text: a header, then rows whose cells stand between separators."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import pyarrow as pa

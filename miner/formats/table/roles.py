@@ -1,7 +1,5 @@
 """Which column of a table is what, and the items that each row stands for."""
 
-from __future__ import annotations
-
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence

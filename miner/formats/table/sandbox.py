@@ -1,7 +1,5 @@
 """A DuckDB in memory for what users write. It can reach no file, and cannot be told to."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import duckdb

@@ -1,7 +1,5 @@
 """Tells a table from basket lines, and one shape of table from another, by the first rows."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

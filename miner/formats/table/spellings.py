@@ -1,7 +1,5 @@
 """How exports spell truth values, numbers and dates. Each function reads one value."""
 
-from __future__ import annotations
-
 import re
 from datetime import date
 from functools import lru_cache

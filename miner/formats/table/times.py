@@ -1,7 +1,5 @@
 """Reads a column of dates and times, and tells which of them cannot be right."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass
 

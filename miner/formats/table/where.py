@@ -4,8 +4,6 @@ A column is read as a number, a time or a truth value wherever the condition use
 depends on the condition alone, so every chunk of every file is judged alike.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterator

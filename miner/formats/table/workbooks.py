@@ -1,7 +1,5 @@
 """A workbook as tab-separated text, with a line for each row."""
 
-from __future__ import annotations
-
 import csv
 import io
 import logging

@@ -4,8 +4,6 @@ The answer does not depend on where the stream was split into commits: whatever 
 within a block, the block's end would have done too, or it is undone.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from miner.core.periods import Duration

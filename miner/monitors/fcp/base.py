@@ -3,8 +3,6 @@
 `exact` and `approximate` differ in how they reach an answer from them.
 """
 
-from __future__ import annotations
-
 from math import floor
 from typing import Any
 

@@ -7,8 +7,6 @@ costs what arrived. The window is mined only where the records cannot vouch for 
 or would cost more than that.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -6,8 +6,6 @@ compensation leaves of the threshold. So the block is mined for them, and their 
 are replayed. The records at each pruning point and the answer at each commit are the paper's.
 """
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from dataclasses import replace
 from fractions import Fraction

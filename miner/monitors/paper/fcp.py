@@ -3,8 +3,6 @@
 It can miss a frequent itemset, and its estimates have no bounds.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -3,8 +3,6 @@
 Positions count from 1, and a span `(after, end]` holds `end - after` baskets.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from datetime import datetime

@@ -1,7 +1,5 @@
 """The window of the newest so many baskets."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The lane of a time window: the newest period that holds data, and some before it."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from itertools import pairwise
 from typing import Any

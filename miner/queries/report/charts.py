@@ -1,7 +1,5 @@
 """The report's charts, as SVG to put straight into the page. They hold none of a user's text."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """One HTML page of a store's answers. It runs no script and loads nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Follows files and folders as they grow, are rotated, and are truncated."""
 
-from __future__ import annotations
-
 import logging
 import os
 import time

@@ -1,7 +1,5 @@
 """Finds how much of a file the store already holds. Files are told apart by their content."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from dataclasses import replace

@@ -4,8 +4,6 @@ A file is told by its content, and where that is not enough by its inode: two sh
 alike. An inode alone proves nothing, as a deleted file's is given to the next new one.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 

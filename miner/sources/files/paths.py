@@ -1,7 +1,5 @@
 """Files, folders and globs to a list of files."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re

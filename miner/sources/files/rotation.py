@@ -1,7 +1,5 @@
 """Which files a follower reads. A log and the files that it was rotated to are a family."""
 
-from __future__ import annotations
-
 import os
 import re
 import stat

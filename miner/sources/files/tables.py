@@ -1,7 +1,5 @@
 """Files that hold tables: puts them on a stage, and takes up a stage that was interrupted."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing

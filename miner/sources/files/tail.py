@@ -1,7 +1,5 @@
 """Reads one followed file as it grows."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """A Kafka topic: basket lines or JSON a message. The offsets are the load's position."""
 
-from __future__ import annotations
-
 import json
 import logging
 from bisect import bisect_right

@@ -1,7 +1,5 @@
 """Every partition of a topic as one stream of messages."""
 
-from __future__ import annotations
-
 import time
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """Holds the parts of baskets, on disk if need be, and gives back whole baskets in order."""
 
-from __future__ import annotations
-
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping

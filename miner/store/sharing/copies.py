@@ -1,7 +1,5 @@
 """Copies of a store that a writer holds: a reader's own, and the one that `--publish` keeps."""
 
-from __future__ import annotations
-
 import os
 import stat
 import subprocess

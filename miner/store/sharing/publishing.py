@@ -1,7 +1,5 @@
 """Keeps a copy of a store for clients that hold a file open, such as dashboards."""
 
-from __future__ import annotations
-
 import logging
 import os
 import shutil

@@ -20,6 +20,7 @@ def main(lines: str, window: str, store: str) -> None:
     rng = np.random.default_rng(1)
     with Database(Path(store)) as db:
         engine = Engine(db)
+        engine.stream.inputs = {"attribute": ["shop"]}
         for delivery in sources.deliveries([lines], Context(Inputs())):
             count = len(delivery.batch)
             shops = pa.array(rng.integers(100, size=count)).cast(pa.string())

@@ -10,7 +10,7 @@ from test_fcp_exact import check_records
 
 import miner
 from miner.monitors import admission
-from miner.monitors.fcp import exact as fcp_exact
+from miner.monitors.fcp import paths
 from miner.store import statements
 
 
@@ -33,13 +33,13 @@ def test_the_stream_passes_with_every_query_on(db):
     [
         "fcp/prune_records",
         "fcp/prune_rqueue",
-        "fcp/expire_rqueue",
         "fcp/adjust_start",
+        "fcp/update_records",
         "store/drop_baskets",
     ],
 )
 def test_switching_off_a_query_is_noticed(db, monkeypatch, name):
-    real, nothing = statements.statement, sqlalchemy.text("SELECT 1 AS id WHERE false")
+    real, nothing = statements.statement, sqlalchemy.text("SELECT 1 id, 1, 1, 1 WHERE false")
     monkeypatch.setattr(statements, "statement", lambda n: nothing if n == name else real(n))
     with pytest.raises((AssertionError, ValueError)):
         run_and_check(db)
@@ -49,7 +49,7 @@ def test_a_full_window_is_never_mined_again(db, monkeypatch):
     stream = list(miner.generate("T4.I3.D90K.N200.L100", drift=2))
     with miner.open(db, window=20_000, min_support=0.01, snapshot_every=5000) as store:
         store.ingest(stream[:20_000])
-        monkeypatch.delattr(admission.BlockMonitor, "mined_windows")
+        monkeypatch.delattr(admission.BlockMonitor, "mine_window")
         for start, end in [(20_000, 20_001), (20_001, 31_234), (31_234, 90_000)]:
             store.ingest(stream[start:end])
             assert monitor_row(store)["way"] == "records"
@@ -58,7 +58,7 @@ def test_a_full_window_is_never_mined_again(db, monkeypatch):
 
 
 def test_records_take_over_again_after_a_bulk_load_that_mined(db, monkeypatch):
-    monkeypatch.setattr(fcp_exact, "_MANY_RECORDS", 1)
+    monkeypatch.setattr(paths, "MANY_RECORDS", 1)
     stream = bursty(random.Random(5), 1000)
     ways = []
     with miner.open(db, window=200, min_support=0.2, block=40) as store:

@@ -8,7 +8,7 @@ import oracle
 import pytest
 
 from miner.core.sets import Sets
-from miner.kernels import bitmaps, eclat, tokens
+from miner.kernels import bitmaps, eclat, occurrences, tokens
 
 
 def random_baskets(rng, count):
@@ -36,7 +36,7 @@ def test_counting_up_to_cuts(seed, monkeypatch):
     baskets = random_baskets(rng, 1200)
     itemsets = [sorted(rng.sample(range(0, 30, 3), rng.randint(1, 4))) for _ in range(20)]
     cuts = sorted([0, 64, 512, 1200, *rng.sample(range(1200), 4)])
-    counted = bitmaps.count_up_to(Sets.of(itemsets), Sets.of(baskets), np.array(cuts))
+    counted = occurrences.count_up_to(Sets.of(itemsets), Sets.of(baskets), np.array(cuts))
     expected = [[len(oracle.occurrences(baskets[:cut], one)) for cut in cuts] for one in itemsets]
     assert counted.tolist() == expected
 

@@ -28,7 +28,7 @@ def mine(
     refuse_unknown(MineOptions, options)
     question = Question.parse(RankingOptions, part(RankingOptions, options), limit)
     pile = _read(inputs, Context(Inputs.parse(part(InputOptions, options)), again=again))
-    baskets = mining.Baskets(pile.baskets(), pile.vocabulary)
+    baskets = mining.Baskets.of(pile.baskets(), pile.vocabulary)
     criteria = question.criteria(Settings())
     answer = mining.mine(baskets, question, criteria)
     table, total = top.pick(answer, question)

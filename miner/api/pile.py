@@ -44,15 +44,15 @@ class Pile:
             self._sources[advance.load] = advance.source
             self.dropped += advance.dropped
 
-    def baskets(self) -> Sets:
-        """Those with the same key merged, and then those over `--max-basket` set aside."""
-        sets = Sets.concat([*(batch.baskets for batch in self._batches), *self._merged()])
+    def baskets(self) -> list[Sets]:
+        """In parts, merged by id, and without those that are then over `--max-basket`."""
+        parts = [*(batch.baskets for batch in self._batches), *self._merged()]
         self._batches, self._keyed = [], []
-        if self._inputs.max_basket:
-            small = sets.sizes <= self._inputs.max_basket
-            self.dropped += Counter({"baskets over --max-basket": int((~small).sum())})
-            sets = sets.take(small)
-        return sets
+        if largest := self._inputs.max_basket:
+            large = sum(int((part.sizes > largest).sum()) for part in parts)
+            self.dropped += Counter({"baskets over --max-basket": large})
+            parts = [part.take(part.sizes <= largest) for part in parts]
+        return parts
 
     def _merged(self) -> list[Sets]:
         """The baskets that have ids. Tables that were staged together are merged already."""

@@ -118,7 +118,7 @@ class _Backfill:
         if stream.t:
             stream.kept_after, stream.kept_since = stream.t, horizon
         for monitor in engine.monitors:
-            monitor.restart(monitor.window.start())
+            monitor.start()
 
     def _store_snapshots(self, mined: list[SpanResult]) -> None:
         """The driver's own lack the window before the horizon, so the workers' replace them."""

@@ -66,7 +66,7 @@ class Engine:
                 settings=json.dumps(options),
             )
             monitor = self._monitor(number, name, settings, {})
-            monitor.restart(monitor.window.start())
+            monitor.start()
             monitor.catch_up()
             items.save_added(self.db, self.vocabulary)
 
@@ -85,7 +85,7 @@ class Engine:
         with self.db.transaction():
             intake = self._take_in(delivery)
             if len(intake.batch) or intake.corrected:
-                self._advance(intake.batch, intake.corrected)
+                self._advance(intake)
             self._record_loads(delivery, intake)
             items.save_added(self.db, self.vocabulary)
             items.save_labels(self.db, delivery.batch.labels)
@@ -113,30 +113,22 @@ class Engine:
         intake.set_large_aside()
         return intake
 
-    def _advance(self, batch: Batch, corrected: int) -> None:
-        stream, stale = self.stream, []
-        stream.t += len(batch)
-        self.kept.hold(batch.baskets)
-        for monitor in self.monitors:
-            upset = corrected + int(monitor.window.is_late(batch).sum())
-            if upset and monitor.can_rebuild:
-                stale.append(monitor)
-            else:
-                monitor.unapplied += upset
-                monitor.window.extend(batch)
-        if corrected and stream.newest is not None:
+    def _advance(self, intake: Intake) -> None:
+        stream, batch, corrections = self.stream, intake.batch, intake.corrections
+        if intake.corrected and stream.newest is not None:
             stream.newest = self.db.rows("store/newest_instant")[0].instant
         if batch.instants is not None and len(batch):
             newest = int(batch.instants.max())
             stream.newest = newest if stream.newest is None else max(stream.newest, newest)
-        # A rebuild reads from the store; otherwise what would be dropped at once is never written.
-        self.kept.append(batch, Retention(after=0) if stale else self.retention())
-        for monitor in stale:
-            monitor.restart(monitor.window.rearrange())
+        stream.t += len(batch)
+        self.kept.hold(batch)
+        for monitor in self.monitors:
+            monitor.receive(batch, corrections, intake.corrected)
+        self.kept.append(batch, self.retention())  # what would be dropped at once is never written
         for monitor in self.monitors:
             monitor.catch_up()
         self.kept.drop_unneeded(self.retention())
-        self.kept.hold(Sets.of())
+        self.kept.hold(Batch(Sets.of()))
 
     @property
     def needs_time(self) -> bool:

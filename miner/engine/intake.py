@@ -1,15 +1,15 @@
 """Sorts arriving baskets into new ones, repeats, corrections, and those that do not count."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from miner.core import arrow, basket_ids
 from miner.core.batch import Batch, Delivery
 from miner.core.load import Load
+from miner.core.piece import Piece
 from miner.core.sets import Array
+from miner.engine import matching
 from miner.errors import InputError
 from miner.formats.parser import LARGEST_BASKET, TOO_MANY_ITEMS
 from miner.store.baskets import KeptBaskets
@@ -31,8 +31,25 @@ class Intake:
         self.dropped: dict[int, Counter[str]] = defaultdict(Counter)
         #: How many baskets that had a `t` have changed.
         self.corrected = 0
+        #: Those baskets' old forms, retracted, and their new ones, unless they are set aside.
+        self._forms: list[Piece] = []
         #: Whether the batch's last basket was set aside.
         self.ends_aside = False
+
+    @property
+    def corrections(self) -> Piece:
+        return Piece.concat(self._forms).sorted()
+
+    def _correct(self, old: Piece, counted: Array, new: Batch) -> None:
+        """Notes that `new` takes the place of `old`, which was set aside unless it `counted`."""
+        instants = np.zeros_like(old.t) if new.instants is None else new.instants
+        arrived = Piece(
+            new.baskets, old.t, np.full_like(old.t, self._stream.t), instants, old.signs
+        )
+        self._forms += [
+            old._replace(signs=-old.signs).take(counted),
+            arrived.take(~self._too_large(new)),
+        ]
 
     def _note(self, mask: Array, cause: str) -> None:
         for load, count in self.batch.count_by_load(mask).items():
@@ -44,10 +61,13 @@ class Intake:
     def amend_last(self, load: Load) -> None:
         """The first basket is the full form of the load's last one."""
         first = self.batch.slice(0, 1)
-        if load.last_t is not None:
-            items, aside = first.baskets.flat.tolist(), bool(self._too_large(first)[0])
-            self._db.run("store/amend_basket", t=load.last_t, item_ids=items, aside=aside)
+        if (t := load.last_t) is not None:
             self.corrected += 1
+            if t > self._stream.kept_after:
+                self._correct(self._kept.read(t - 1, t), np.ones(1, bool), first)
+                items, aside = first.baskets.flat.tolist(), bool(self._too_large(first)[0])
+                now = self._stream.t
+                self._db.run("store/amend_basket", t=t, item_ids=items, aside=aside, now=now)
         self.batch = self.batch.slice(1, len(self.batch))
 
     def merge_by_key(self, delivery: Delivery) -> None:
@@ -56,44 +76,21 @@ class Intake:
         self._check_alone(delivery)
         if batch.keys is None or not self._stream.transactions or not len(batch):
             return
-        matches = self._match(delivery)
-        if not len(matches):
+        if (found := matching.match(self._db, batch, delivery)) is None:
             return
-        rows, changed = arrow.to_numpy(matches["row"]), arrow.to_numpy(matches["changed"])
-        self._refuse_reused_keys(delivery, matches)
+        rows, changed = found.rows, found.changed
+        self._refuse_reused_keys(delivery, found)
         known, differs, replaced = np.zeros((3, len(batch)), bool)
-        known[rows], differs[rows] = True, changed
-        replaced[rows] = arrow.to_numpy(matches["replaced"])
+        known[rows], differs[rows], replaced[rows] = True, changed, found.replaced
         self._note(known & ~differs, ALREADY_LOADED)
         self._note(differs & replaced, REPLACED)
         self._note(differs & ~replaced, MERGED)
-        if len(same := batch.take(replaced & ~differs)):  # more of them may follow in this source
-            self._db.run(
-                "store/claim_baskets", incoming=arrow.table(key=same.keys, load=same.loads)
-            )
+        if (same := replaced & ~differs).any():  # more of them may follow in this source
+            claimed = arrow.table(key=batch.keys, load=batch.loads).filter(arrow.array(same))
+            self._db.run("store/claim_baskets", incoming=claimed)
         if changed.any():
-            known[rows[changed]] = self._revise(
-                batch.take(differs), matches.filter(arrow.array(changed))
-            )
+            known[rows[changed]] = self._revise(found.stored, found.aside, found.revised)
         self.batch = batch.take(~known)
-
-    def _match(self, delivery: Delivery) -> pa.Table:
-        batch = self.batch
-        assert batch.loads is not None
-        origins = {
-            advance.load: advance.position.get("origin", advance.load)
-            for advance in delivery.advances
-        }
-        loads, of_basket = np.unique(batch.loads, return_inverse=True)
-        incoming = arrow.table(
-            row=np.arange(len(batch)),
-            key=batch.keys,
-            item_ids=batch.baskets,
-            origin=np.array([origins[load] for load in loads.tolist()])[of_basket],
-            instant=pa.nulls(len(batch), pa.int64()) if batch.instants is None else batch.instants,
-            attributes=pa.nulls(len(batch)) if batch.attributes is None else batch.attributes,
-        )
-        return self._db.arrow("store/match_baskets", incoming=incoming, replace=delivery.replace)
 
     def _named(self, delivery: Delivery, row: int) -> tuple[str, str]:
         """The source and key of a basket."""
@@ -113,11 +110,11 @@ class Intake:
                 which = f" (id {key!r:.60})" * bool(key)
                 raise InputError(f"{source} has {TOO_MANY_ITEMS}{which}; check the input options")
 
-    def _refuse_reused_keys(self, delivery: Delivery, matches: pa.Table) -> None:
-        rows, apart = arrow.to_numpy(matches["row"]), arrow.to_numpy(matches["apart"])
+    def _refuse_reused_keys(self, delivery: Delivery, found: matching.Matches) -> None:
+        rows, apart = found.rows, found.apart
         basket_ids.check_times(*self._named(delivery, rows[apart.argmax()]), apart.max())
         if self.batch.instants is None and not delivery.replace:
-            changed = arrow.to_numpy(matches["changed"]) & ~arrow.to_numpy(matches["own"])
+            changed = found.changed & ~found.own
             loads = self.batch.loads
             assert loads is not None
             arrived = self.batch.count_by_load()
@@ -125,22 +122,18 @@ class Intake:
                 row = rows[changed & (loads[rows] == load)][0]
                 basket_ids.check_changes(*self._named(delivery, row), changes, arrived[load])
 
-    def _revise(self, arrived: Batch, matches: pa.Table) -> Array:
+    def _revise(self, stored: Piece, was_aside: Array, revised: Batch) -> Array:
         """Stores changed baskets in place of the old. Returns which of them are dealt with.
 
         One that had no `t` and is small enough now is not: it arrives like a new basket.
         """
-        instants = None if arrived.instants is None else arrow.to_numpy(matches["merged_instant"])
-        revised = replace(arrived, baskets=arrow.to_sets(matches["merged"]), instants=instants)
-        numbered, large = arrow.to_numpy(matches["t"].is_valid()), self._too_large(revised)
-        t = np.zeros(len(revised), np.int64)
-        t[numbered] = arrow.to_numpy(matches["t"].drop_null())
+        numbered, large = stored.t > 0, self._too_large(revised)
         self._db.run("store/drop_keys", incoming=arrow.table(key=revised.keys))
-        for mask, aside in ((numbered & ~large, False), (numbered & large, True)):
-            self._kept.insert(revised.take(mask), aside=aside, t=t[mask])
-        still = ~numbered & large
-        after = np.full(int(still.sum()), self._stream.t)
-        self._kept.insert(revised.take(still), aside=True, arrived_after=after)
+        for mask, aside in ((~large & numbered, False), (large, True)):
+            t, now = stored.t[mask], np.full(int(mask.sum()), self._stream.t)
+            positions = {"t": arrow.array(t, t > 0), "arrived_after": now}
+            self._kept.insert(revised.take(mask), aside=aside, **positions)
+        self._correct(stored.take(numbered), ~was_aside[numbered], revised.take(numbered))
         self._stream.set_aside -= int((~numbered & ~large).sum())
         self.corrected += int(numbered.sum())
         return numbered | large

@@ -37,7 +37,7 @@ class Recording:
             self.instants = arrow.to_numpy(db.arrow("evaluation/instants")["instant"])
 
     def batch(self, after: int, end: int) -> Batch:
-        baskets = self._kept.read(after, end)
+        baskets = self._kept.read(after, end).baskets
         used = np.bincount(baskets.flat) > 0
         names = [self._names[item] for item in np.flatnonzero(used).tolist()]
         codes = (np.cumsum(used) - 1).astype(np.int32)
@@ -55,13 +55,13 @@ class Recording:
 
     def _window(self, settings: Settings, t: int) -> Sets:
         if not isinstance(settings.window, Duration):
-            return self._kept.read(max(t - (settings.window or t), 0), t)
+            return self._kept.read(max(t - (settings.window or t), 0), t).baskets
         assert self.instants is not None and settings.period
         calendar = Calendar(settings.period, self.stream.timezone)
         instants = self.instants[:t]
         since = calendar.window_start(calendar.number(instants.max()), settings.window)
         rows = np.flatnonzero(instants >= since)
-        return self._kept.read(int(rows[0]), t).take(rows - rows[0])
+        return self._kept.read(int(rows[0]), t).baskets.take(rows - rows[0])
 
 
 class Trial:
@@ -83,7 +83,7 @@ class Trial:
             self._db.checkpoint()
 
     def answer(self) -> Supports:
-        rows = self._db.rows(schema.answers.select())
+        rows = self._db.rows("queries/answer", monitor=self._engine.monitors[0].id)
         complete = self._db.rows(schema.monitors.select())[0].complete_to_size
         return Supports({frozenset(row.items): row.support for row in rows}, complete)
 

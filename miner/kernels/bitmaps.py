@@ -1,4 +1,4 @@
-"""Where itemsets occur in baskets, as bitmaps. Whatever counts a known itemset starts here."""
+"""Where itemsets occur, with a bit for every itemset and basket. That suits common itemsets."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,7 +7,6 @@ import numpy as np
 
 from miner.core.sets import Array, Sets
 from miner.kernels import inlined, kernel
-from miner.kernels.intrinsics import popcount
 
 _TILE_WORDS = 1 << 19  # 4 MB, which stays in the processor's cache
 _SPARE_ROWS = 8
@@ -28,30 +27,6 @@ def tiles(itemsets: Sets, baskets: Sets, after: int = 0) -> Iterator[Tile]:
         part = baskets.slice(start, start + step)
         bits = _bitmaps(itemsets.offsets, itemsets.items, part.offsets, part.items)
         yield Tile(bits, after + start, after + start + len(part))
-
-
-def add_counts(totals: Array, tile: Tile, since: Array, cuts: Array) -> None:
-    """Adds to `totals[i, c]` the occurrences of itemset `i` in `(since[i], cuts[c]]`.
-
-    `cuts` rise.
-    """
-    _add_counts(totals, tile.bits, tile.after, since, cuts)
-
-
-def count_up_to(itemsets: Sets, baskets: Sets, cuts: Array) -> Array:
-    """How many of the first `cuts[c]` baskets hold itemset `i`, at `[i, c]`. `cuts` rise."""
-    totals, since = (
-        np.zeros((len(itemsets), len(cuts)), np.int64),
-        np.zeros(len(itemsets), np.int64),
-    )
-    for tile in tiles(itemsets, baskets):
-        add_counts(totals, tile, since, np.array(cuts, np.int64))
-    return totals
-
-
-def count(itemsets: Sets, baskets: Sets) -> Array:
-    """How many baskets hold each itemset."""
-    return count_up_to(itemsets, baskets, np.array([len(baskets)]))[:, 0]
 
 
 @inlined
@@ -101,25 +76,3 @@ def _bitmaps(set_offsets: Array, set_items: Array, offsets: Array, items: Array)
             for word in range(words):
                 bits[index, word] &= by_item[other, word]
     return bits
-
-
-@inlined
-def _between(bits: Array, row: int, start: int, stop: int) -> int:
-    """The set bits of a row from `start` up to `stop`, which is larger."""
-    first, last, total = start >> 6, (stop - 1) >> 6, 0
-    for word in range(np.uint64(first), np.uint64(last + 1)):
-        total += popcount(bits[row, word])
-    total -= popcount(bits[row, first] & np.uint64((1 << (start & 63)) - 1))
-    return total - popcount(bits[row, last] >> np.uint64((stop - 1) & 63) >> np.uint64(1))
-
-
-@kernel
-def _add_counts(totals: Array, bits: Array, after: int, since: Array, cuts: Array) -> None:
-    for row in range(len(bits)):
-        start, total = max(since[row] - after, 0), 0
-        for column in range(len(cuts)):
-            stop = min(cuts[column] - after, bits.shape[1] << 6)
-            if stop > start:
-                total += _between(bits, row, start, stop)
-                start = stop
-            totals[row, column] += total

@@ -11,13 +11,14 @@ import numpy as np
 
 from miner.core.sets import Array, Sets
 from miner.kernels import inlined, kernel
-from miner.kernels.intrinsics import popcount
+from miner.kernels.intrinsics import popcount, prefetch
 
 # The columns of a found itemset. Its other items are those of the nearest smaller rows above.
 SIZE, ITEM, COUNT = 0, 1, 2
 # The cells of the tally; the cell `OF_SIZE + k` counts the itemsets of size `k`.
 FOUND, LIMIT, WAS_CUT, OF_SIZE = 0, 1, 2, 3
 _AT_ONCE = 4
+_AHEAD = 8  # baskets, whose memory is fetched before it is needed
 
 
 class Mined(NamedTuple):
@@ -25,6 +26,9 @@ class Mined(NamedTuple):
     counts: Array
     #: The largest size that fitted the budget whole; None if everything did.
     complete_to_size: int | None
+
+    def take(self, mask: Array) -> "Mined":
+        return Mined(self.itemsets.take(mask), self.counts[mask], self.complete_to_size)
 
 
 def mine(baskets: Sets, min_count: int, max_size: int | None, budget: int) -> Mined:
@@ -59,10 +63,11 @@ def _mine(
     pairs = np.zeros(len(item_of), np.int32)
     for rank in range(len(item_of)):
         held = holders[holders_from[rank] : holders_from[rank + 1]]
+        coming = holders[holders_from[rank] + _AHEAD :]
         found = _add(found, tally, budget, 1, item_of[rank], supports[rank])
         if tally[LIMIT] < 2:
             continue
-        _count_pairs(pairs, rank, held, seen, spans)
+        _count_pairs(pairs, rank, held, coming, seen, spans)
         partners = _frequent(pairs[:rank], min_count)[::-1]
         if len(partners) < 2 or tally[LIMIT] < 3:
             for partner in partners:
@@ -94,13 +99,18 @@ def _frequent(counts: Array, min_count: int) -> Array:
 
 
 @inlined
-def _count_pairs(pairs: Array, rank: int, held: Array, seen: Array, spans: Array) -> None:
+def _count_pairs(
+    pairs: Array, rank: int, held: Array, coming: Array, seen: Array, spans: Array
+) -> None:
     """Counts what the baskets of a rank hold so far, and then adds the rank to them.
 
     It takes four at a time, adding 0 past a basket's end, to mispredict that end less often.
     """
     pairs[:rank] = 0
-    for basket in held:
+    for index in range(len(held)):
+        prefetch(spans, 2 * np.int64(coming[index + _AHEAD]))
+        prefetch(seen, np.int64(spans[coming[index], 0]))
+        basket = held[index]
         at, end = np.int64(spans[basket, 0]), np.int64(spans[basket, 1])
         while True:
             for ahead in range(_AT_ONCE):
@@ -157,7 +167,8 @@ def _holders(
             rank = rank_of[np.uint32(items[at])]
             ranks[size], owners[size] = rank, basket
             size += np.uint64(rank >= 0)
-    holders, ends = np.empty(total, np.uint32), holders_from.astype(np.uint64)
+    holders, ends = np.empty(total + 2 * _AHEAD, np.uint32), holders_from.astype(np.uint64)
+    holders[total:] = 0
     for index in range(total):
         slot = np.uint32(ranks[index])
         holders[ends[slot]] = owners[index]

@@ -22,6 +22,30 @@ def without_repeats(baskets: Sets, items: int) -> Sets:
     return Sets(*_without_repeats(baskets.offsets, baskets.items, items))
 
 
+def unions(one: Sets, other: Sets) -> Sets:
+    """Each set of `one` together with the set at the same index of `other`."""
+    distinct = max(one.flat.max(initial=0), other.flat.max(initial=0)) + 1
+    return Sets(*_unions(one.offsets, one.items, other.offsets, other.items, int(distinct)))
+
+
+@kernel
+def _unions(
+    offsets: Array, items: Array, other_offsets: Array, other_items: Array, distinct: int
+) -> tuple[Array, Array]:
+    room = offsets[-1] - offsets[0] + other_offsets[-1] - other_offsets[0] + 1
+    ends, both = np.zeros(len(offsets), np.int64), np.empty(room, np.int32)
+    last_set, size = np.full(distinct, -1, np.int64), 0
+    for index in range(len(offsets) - 1):
+        for at in range(offsets[index], offsets[index + 1]):
+            both[size], last_set[items[at]] = items[at], index
+            size += 1
+        for at in range(other_offsets[index], other_offsets[index + 1]):
+            both[size] = other_items[at]
+            size += last_set[other_items[at]] != index
+        ends[index + 1] = size
+    return ends, both[:size]
+
+
 @kernel
 def _without_repeats(offsets: Array, items: Array, distinct: int) -> tuple[Array, Array]:
     ends, kept = np.zeros(len(offsets), np.int64), np.empty(offsets[-1] - offsets[0] + 1, np.int32)

@@ -6,8 +6,8 @@ import numpy as np
 
 from miner.core.sets import Array
 from miner.kernels import kernel
-from miner.kernels.bitmaps import Tile
 from miner.kernels.intrinsics import trailing_zeros
+from miner.kernels.occurrences import Tile
 
 
 class Stamps(NamedTuple):
@@ -22,31 +22,40 @@ class Stamps(NamedTuple):
     expires: Array
 
 
-def append(stamps: Stamps, tile: Tile, since: Array, width: int) -> None:
-    """Appends each record's occurrences after `since`. One that had expired starts afresh."""
-    _append(*stamps, tile.bits, tile.after, since, width)
+def append(stamps: Stamps, tile: Tile, positions: Array, width: int) -> None:
+    """Appends a tile of the baskets at these positions. A record that had expired starts afresh."""
+    _append(*stamps, *tile[:-1], positions, width)
 
 
 @kernel
 def _append(
     starts: Array, counts: Array, means: Array, rests: Array, expiries: Array,
-    bits: Array, after: int, since: Array, width: int,
+    itemsets: Array, bits: Array, words_from: Array, holders: Array, holders_from: Array,
+    positions: Array, width: int,
 ) -> None:  # fmt: skip
-    for row in range(len(bits)):
-        t_s, f, mean, rest = starts[row], counts[row], means[row], rests[row]
-        expires = expiries[row]
-        for word in range(max(since[row] - after, 0) >> 6, bits.shape[1]):
-            pending = bits[row, word]
+    for row, own in enumerate(itemsets):
+        t_s, f, mean, rest, expires = (
+            starts[own],
+            counts[own],
+            means[own],
+            rests[own],
+            expiries[own],
+        )
+        for word in range(words_from[row], words_from[row + 1]):
+            pending, origin = bits[word], holders_from[row] + ((word - words_from[row]) << 6)
             while pending:
-                t = after + 1 + (word << 6) + trailing_zeros(pending)
+                t = positions[holders[origin + trailing_zeros(pending)]]
                 pending &= pending - np.uint64(1)
-                if t <= since[row]:
-                    continue
                 if f == 0 or t - width > expires:
                     t_s, f, mean, rest = t, 0, t, 0
                 f += 1
                 step = (rest + t - mean) // f
                 mean, rest = mean + step, rest + t - mean - step * f
                 expires = 2 * mean + (2 * rest >= f) - t_s
-        starts[row], counts[row], means[row], rests[row] = t_s, f, mean, rest
-        expiries[row] = expires
+        starts[own], counts[own], means[own], rests[own], expiries[own] = (
+            t_s,
+            f,
+            mean,
+            rest,
+            expires,
+        )

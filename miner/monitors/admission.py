@@ -1,22 +1,25 @@
 """Which patterns have a record: admission a block at a time, pruning by credit, and the budget."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, pairwise, repeat
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from sqlalchemy import Table
 
 from miner.core import parallel
+from miner.core.piece import Piece
 from miner.core.sets import Array, Sets
-from miner.kernels import bitmaps, eclat, lookup
-from miner.kernels.bitmaps import Tile
+from miner.kernels import eclat, lookup, partitioned
+from miner.kernels.eclat import Mined
 from miner.monitors.base import Monitor
 from miner.monitors.blocks import Blocks
 from miner.monitors.records import Records
+from miner.monitors.windows.base import Extent
 
-NO_CUTS = np.empty(0, np.int64)
-_SHORTEST_AHEAD, _MOST_AHEAD = 2000, 1_000_000  # baskets, mined on other cores
+_SHORTEST_AHEAD, _MOST_AHEAD = 2000, 750_000  # baskets, mined on other cores
 R = TypeVar("R", bound=Records)
 
 
@@ -29,8 +32,6 @@ class BlockMonitor(Monitor, Generic[R]):
     outlives the window's last block at which the cap took some away.
     """
 
-    #: Whether leaving baskets can be read, and so are subtracted from `Records.in_window`.
-    keeps_window: ClassVar[bool]
     #: The class of its records, and the table that holds them.
     kind: type[R]
     table: ClassVar[Table]
@@ -38,14 +39,24 @@ class BlockMonitor(Monitor, Generic[R]):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.blocks = Blocks.plan(self.settings)
+        self.blocks = self.plan_blocks()
+        self.window.block = self.blocks.length
+
+    def plan_blocks(self) -> Blocks:
+        return Blocks.plan(self.settings)
 
     def load(self) -> None:
-        own = self.table.select().where(self.table.c.monitor == self.id).order_by("id")
-        self.records = self.kind.from_table(self.db.arrow(own), self.t)
+        names = [name for name in ("item_ids", *self.kind.FIELDS) if name in self.table.c]
+        own = self.table.select().with_only_columns(*self.table.c[tuple(names)])
+        rows = self.db.arrow(own.where(self.table.c.monitor == self.id).order_by("id"))
+        self.records = self.kind.from_table(rows)
 
-    def occurred(self, records: R, tile: Tile) -> None:
-        """Told of the occurrences in a tile; those after `records.seen` are news."""
+    @abstractmethod
+    def count(self, records: R, piece: Piece) -> None:
+        """Counts the occurrences in a piece, and adds those that arrived to `in_block`."""
+
+    def correct(self, forms: Piece) -> None:
+        self.count(self.records, forms)
 
     def reset(self) -> None:
         self.records = self.kind.new(Sets.of(), 0, 0)
@@ -61,134 +72,116 @@ class BlockMonitor(Monitor, Generic[R]):
 
     def block_start(self, t: int) -> int:
         """The position before the block that is open at `t`."""
-        return max(self.blocks.start(t), self.state["start"])
+        return max(self.window.block_end(self.window.blocks_ended(t)), self.state["start"])
 
-    def mined_blocks(self, end: int) -> Iterator[tuple[int, eclat.Mined]]:
-        """For each block up to `end`, the open one included: where it stops, and what passes θ."""
-        length, least = self.blocks.length, self.blocks.allowance + 1
-        stops = [*range(self.blocks.start(self.t) + length, end, length), end]
-        starts = [self.block_start(t) for t in (self.t, *stops[:-1])]
-        spans = [(start, stop, least) for start, stop in zip(starts, stops, strict=True)]
-        return zip(stops, self.mine_each(spans), strict=True)
+    def open_block(self, stop: int, extent: Extent) -> Piece:
+        """The open block up to `stop`, with the earlier baskets that were corrected during it."""
+        start, window = self.block_start(self.t), self.window
+        corrected = window.corrected(start, self.extent)
+        return Piece.concat([corrected, window.read(start, stop, extent)])
 
-    def mined_windows(self, ends: list[int]) -> Iterator[eclat.Mined]:
-        window, threshold = self.window, self.settings.threshold
-        return self.mine_each([(int(window.before(t)), t, threshold(window.size(t))) for t in ends])
+    def advance(self, target: Extent) -> None:
+        for stop, block, mined in self._mined_blocks(target):
+            counted, start = int(block.t.searchsorted(self.t, "right")), self.t
+            new = self.admit(mined, stop)
+            if len(new):
+                # After a restart, forms may have arrived since a block began and lie before it.
+                past = (
+                    block.slice(0, counted)
+                    if counted
+                    else self.window.corrected(start, self.extent)
+                )
+                self.count(new, past)
+                self.records += new
+            self.count(self.records, block.slice(counted, len(block.t)))
+            self.move_to(target if stop == target.t else self.window.at(stop))
+            if stop > start and self.block_start(stop) == stop:
+                self.close_block()
 
-    def mine_window(self, t: int) -> eclat.Mined:
-        return next(self.mined_windows([t]))
+    def move_to(self, extent: Extent) -> None:
+        self.extent = extent
 
-    def mine_each(self, spans: list[tuple[int, int, int]]) -> Iterator[eclat.Mined]:
-        """Mines each `(after, end, least count)`, on other cores where that pays."""
-        limits = self.settings.max_size, self.settings.max_itemsets
-        longest = max((end - after for after, end, _ in spans), default=0)
-        ahead = min(len(spans) - 1, _MOST_AHEAD // longest) if longest > _SHORTEST_AHEAD else 0
-        tasks = (
-            partial(eclat.mine, self.window.read(after, end), least, *limits)
-            for after, end, least in spans
-        )
-        return parallel.in_order(tasks, ahead)
-
-    def admit(self, mined: eclat.Mined) -> None:
-        """Admits what has passed θ in the open block."""
-        start, budget = self.block_start(self.t), self.settings.max_itemsets
-        self.add_records(mined.itemsets, start)
-        if len(self.records) > budget:
-            passed = lookup.find(self.records.itemsets, mined.itemsets) >= 0
-            self.records = self.records.take(passed | self._has_claim())
-        sizes = self.records.itemsets.sizes
-        fitting = eclat.sizes_that_fit(sizes, budget)
-        if fitting is not None:
-            self.records = self.records.take(sizes <= fitting)
-        if fitting is not None or mined.complete_to_size is not None:
-            cuts = (fitting, mined.complete_to_size, self.cut_size(self.t))
-            block_end = self.blocks.start(self.t) + self.blocks.length
-            self.state["cut"] = [min(size for size in cuts if size is not None), block_end]
-
-    def take_in(self, stop: int, cuts: Array = NO_CUTS) -> Array:
-        """Counts `(self.t, stop]`, which lies within the open block.
-
-        Returns what each record has counted in the windows that end at `cuts`, a column a cut.
+    def _mined_blocks(self, target: Extent) -> Iterator[tuple[int, Piece, Mined]]:
+        """For each block up to the target, the open one included: where it stops, its baskets,
+        and what passes θ in it. Later blocks are mined meanwhile on other cores, where that pays.
         """
-        counts, arrived = self.count(self.records, stop, cuts)
-        self.records.in_block += arrived
-        self.t = stop
-        return counts
+        window, least, length = self.window, self.blocks.allowance + 1, self.blocks.length
+        ended = range(window.blocks_ended(self.t) + 1, window.blocks_ended(target.t - 1) + 1)
+        stops = [*map(window.block_end, ended), target.t]
+        limits = self.settings.max_size, self.settings.max_itemsets
 
-    def advance(self, end: int) -> None:
-        for stop, mined in self.mined_blocks(end) if end > self.t else ():
-            self.admit(mined)
-            self.take_in(stop)
-            self.close_full_block()
+        def mine(stop: int, block: Piece) -> tuple[int, Piece, Mined]:
+            return stop, block, eclat.mine(block.baskets, least, *limits)
 
-    def add_records(self, itemsets: Sets, since: int) -> None:
-        """Starts a record after `since` for each of these itemsets that has none."""
-        new = lookup.find(itemsets, self.records.itemsets) < 0
-        if count := int(new.sum()):
-            self.records += self.kind.new(itemsets.take(new), self.take_ids(count), since)
+        later = (window.read(after, stop, target) for after, stop in pairwise(stops))
+        blocks = chain([self.open_block(stops[0], target)], later)
+        ahead = min(len(stops) - 1, _MOST_AHEAD // length) if length > _SHORTEST_AHEAD else 0
+        return parallel.in_order(map(partial, repeat(mine), stops, blocks), ahead)
 
-    def count(self, records: R, end: int, cuts: Array) -> tuple[Array, Array]:
-        """Brings records up to `end`. Returns their counts at `cuts`, and what arrived."""
-        cuts = np.append(cuts, end)
-        counts = self._tally(records, records.seen, cuts, news=True)
-        arrived = counts[:, -1].copy()
-        records.seen[:] = end
-        if self.keeps_window:
-            befores = self.window.before(cuts)
-            counts += records.in_window[:, None]
-            counts -= self._tally(records, records.since, befores, news=False)
-            records.in_window[:] = counts[:, -1]
-            np.maximum(records.since, befores[-1], out=records.since)
-        return counts[:, :-1], arrived
+    def mine_window(self) -> Mined:
+        settings, extent = self.settings, self.extent
+        limits = settings.threshold(extent.n), settings.max_size, settings.max_itemsets
+        return partitioned.mine(partial(self.window.baskets, extent), extent.n, *limits)
 
-    def _tally(self, records: R, since: Array, cuts: Array, *, news: bool) -> Array:
-        totals, end = np.zeros((len(records), len(cuts)), np.int64), int(cuts[-1])
-        for after, baskets in self.window.pieces(int(since.min(initial=end)), end):
-            for tile in bitmaps.tiles(records.itemsets, baskets, after):
-                bitmaps.add_counts(totals, tile, since, cuts)
-                if news:
-                    self.occurred(records, tile)
-        return totals
+    def admit(self, mined: Mined, stop: int) -> R:
+        """New records for what has passed θ in the open block. They may push larger ones out."""
+        records, budget = self.records, self.settings.max_itemsets
+        found = lookup.find(mined.itemsets, records.itemsets)
+        new, keep = mined.itemsets.take(found < 0), np.ones(len(records), bool)
+        if len(records) + len(new) > budget:
+            keep = self.has_claim()
+            keep[found[found >= 0]] = True
+        sizes, spared = records.itemsets.sizes, self.spared()
+        fitting = eclat.sizes_that_fit(np.append(sizes[keep & ~spared], new.sizes), budget)
+        if fitting is not None:
+            keep, new = keep & (sizes <= fitting), new.take(new.sizes <= fitting)
+        if not (keep | spared).all():
+            self.records = records.take(keep | spared)
+        if fitting is not None or mined.complete_to_size is not None:
+            cuts = (fitting, mined.complete_to_size, self.cut_size())
+            is_open = self.block_start(stop) < stop or stop == self.t
+            self.state["cut"] = [min(size for size in cuts if size is not None), stop + is_open]
+        return self.new_records(new, self.block_start(self.t))
 
-    def close_full_block(self) -> None:
-        """Call it once on reaching a position; it does nothing within a block."""
-        records, blocks = self.records, self.blocks
-        if self.t % blocks.length:
-            return
-        before = int(self.window.before(self.t))
-        records.credit += records.in_block - blocks.allowance
+    def new_records(self, itemsets: Sets, since: int) -> R:
+        return self.kind.new(itemsets, self.take_ids(len(itemsets)), since)
+
+    def close_block(self) -> None:
+        records, allowance, before = self.records, self.blocks.allowance, self.extent.before
+        records.credit += records.in_block - allowance
         records.in_block[:] = 0
         if self.settings.window is not None:
-            cap = max(1, blocks.allowance * blocks.touched(0, self.t - before))
+            cap = max(1, allowance * self.window.blocks_touched(before, self.t))
             records.capped_at[records.credit > cap] = self.t
             np.minimum(records.credit, cap, out=records.credit)
         np.maximum(records.credit, 0, out=records.credit)
-        alive = self._has_claim() & self.in_reach(before)
+        alive = (self.has_claim() & self.in_reach()) | self.spared()
         if not alive.all():
             self.records = records.take(alive)
 
-    def _has_claim(self) -> Array:
-        return (self.records.credit > 0) | (self.records.capped_at > self.window.before(self.t))
+    def has_claim(self) -> Array:
+        return (self.records.credit > 0) | (self.records.capped_at > self.extent.before)
 
-    def in_reach(self, before: int) -> Array:
-        """Which records have an occurrence after `before`."""
-        return self.records.in_window > 0
+    def in_reach(self) -> Array:
+        """Which records may have an occurrence in the window."""
+        return np.ones(len(self.records), bool)
 
-    def missed(self, before: Any, since: Any) -> Any:
-        """The most occurrences after `before` that a record begun at `since` can have missed."""
-        return self.blocks.allowance * self.blocks.touched(before, since)
+    def spared(self) -> Array:
+        """Which records stay whatever their credit and the budget say."""
+        return np.zeros(len(self.records), bool)
 
-    def thresholds(self, t: Array) -> Array:
-        sizes = self.window.size(t)
-        if sizes[0] == sizes[-1] and (sizes == sizes[0]).all():
-            return np.full(len(t), self.settings.threshold(sizes[0]))
-        return np.array([self.settings.threshold(n) for n in sizes.tolist()])
+    def missed(self, since: Any) -> Any:
+        """The most occurrences in the window that a record begun at `since` can have missed."""
+        return self.blocks.allowance * self.window.blocks_touched(self.extent.before, since)
 
-    def vouches(self, t: Any, threshold: Any) -> Any:
-        """Whether no pattern without a record can be frequent at `t`, the budget aside."""
-        return (self.missed(self.window.before(t), t) < threshold) & self.blocks.worthwhile
+    def vouches(self) -> bool:
+        """Whether no pattern without a record can be frequent, the budget aside."""
+        # Baskets that were corrected just now are in the block of the next position.
+        reach = self.t + (self.takes_changes and self.window.corrected_at == self.t)
+        threshold = self.settings.threshold(self.extent.n)
+        return self.blocks.worthwhile and bool(self.missed(reach) < threshold)
 
-    def cut_size(self, t: int) -> int | None:
-        """Larger patterns may lack a record, for the budget's sake, in the window at `t`."""
+    def cut_size(self) -> int | None:
+        """Larger patterns may lack a record, for the budget's sake."""
         cut = self.state["cut"]
-        return cut[0] if cut and cut[1] > self.window.before(t) else None
+        return cut[0] if cut and cut[1] > self.extent.before else None

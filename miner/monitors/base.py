@@ -6,9 +6,12 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from miner.core.batch import Batch
+from miner.core.piece import Piece
 from miner.core.sets import Array
 from miner.core.vocabulary import Vocabulary
 from miner.monitors import windows
+from miner.monitors.windows.base import Extent
 from miner.options.monitor import Settings
 from miner.store import schema
 from miner.store.baskets import KeptBaskets, Retention
@@ -22,6 +25,9 @@ class Outcome(NamedTuple):
 
     way: str
     complete_to_size: int | None = None
+    #: For exact `fcp`: what the commit did with the records, and how many it counted again.
+    path: str | None = None
+    recounted: int | None = None
 
 
 class Monitor(ABC):
@@ -33,8 +39,8 @@ class Monitor(ABC):
 
     #: Whether the answer's counts are true counts.
     exact: ClassVar[bool]
-    #: Whether `retention` covers the window, so that a changed past can be read again.
-    can_rebuild: ClassVar[bool] = False
+    #: Whether late and corrected baskets count. That takes a `retention` that covers the window.
+    takes_changes: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -48,12 +54,17 @@ class Monitor(ABC):
         self.id, self.name, self.settings = number, name, settings
         self.db, self.vocabulary = kept.db, vocabulary
         self.window = windows.load(settings, kept, saved)
-        #: The newest position that was taken in.
-        self.t = self.window.end
+        self.window.takes_changes = self.takes_changes
+        #: The window as far as it has been taken in.
+        self.extent = self.window.now
         #: Late or corrected baskets that the monitor could not take in.
         self.unapplied: int = saved.get("unapplied", 0)
         #: Whatever the method must remember besides its tables, in the types of JSON.
         self.state: dict[str, Any] = saved.get("method", {})
+
+    @property
+    def t(self) -> int:
+        return self.extent.t
 
     @abstractmethod
     def load(self) -> None:
@@ -64,12 +75,12 @@ class Monitor(ABC):
         """Forgets every record, to start after position `self.t`."""
 
     @abstractmethod
-    def advance(self, end: int) -> None:
-        """Takes in the window's positions `(self.t, end]`, and moves `self.t` there."""
+    def advance(self, target: Extent) -> None:
+        """Takes in the positions `(self.t, target.t]`, and moves `self.extent` there."""
 
     @abstractmethod
     def write(self) -> Outcome:
-        """Stores the records and inserts the answer at `self.t` into `_answers`."""
+        """Stores the records and, unless those hold it, the answer at `self.t`."""
 
     @abstractmethod
     def retention(self) -> Retention:
@@ -79,20 +90,38 @@ class Monitor(ABC):
         """The item ids that its records hold, which must keep their names."""
         return np.empty(0, np.int32)
 
+    def start(self) -> None:
+        """Readies a new monitor to count the kept baskets of its window."""
+        self.window.start()
+        self.restart(self.window.now.before)
+
     def restart(self, after: int) -> None:
-        self.t = after
+        """Forgets every record, to go on from this position of the newest window."""
+        self.extent = self.window.now._replace(t=after)
         self.reset()
+
+    def receive(self, batch: Batch, corrections: Piece, corrected: int) -> None:
+        """Told of a commit's baskets, and of the forms of the `corrected` earlier ones."""
+        if self.takes_changes:
+            self.correct(self.window.remaining(corrections, self.extent))
+        else:
+            self.unapplied, corrections = self.unapplied + corrected, Piece.concat([])
+        self.unapplied += self.window.extend(batch, corrections)
+
+    def correct(self, forms: Piece) -> None:
+        """Takes retracted forms out of the records, and counts their new ones."""
+        raise NotImplementedError
 
     def catch_up(self) -> None:
         """Reaches the window's end, with the snapshots that are due on the way."""
         self.take_snapshots()
-        self.advance(self.window.end)
+        self.advance(self.window.now)
         self._store_answer()
 
     def take_snapshots(self) -> None:
         """Stops at each and copies the answer. A method may know a faster way."""
-        for t in self.window.due.tolist():
-            self.advance(t)
+        for extent in self.window.due:
+            self.advance(extent)
             self._store_answer()
             snapshot, itemset = self.db.rows("store/next_snapshot_ids", monitor=self.id)[0]
             self.db.run("store/name_snapshot", monitor=self.id, itemset=itemset)
@@ -102,7 +131,7 @@ class Monitor(ABC):
     def _store_answer(self) -> None:
         self.db.run("store/clear_answer", monitor=self.id)
         outcome, window = self.write(), self.window
-        n = int(window.size(self.t))
+        n = self.extent.n
         saved = {"lane": window.state(), "unapplied": self.unapplied, "method": self.state}
         self.db.run(
             schema.monitors.update().where(schema.monitors.c.id == self.id),
@@ -111,7 +140,7 @@ class Monitor(ABC):
             t=self.t,
             n=n,
             threshold=self.settings.threshold(n),
-            period=window.period(self.t),
+            period=window.period_start(self.extent),
             exact=self.exact,
             partial=window.partial,
             unapplied=self.unapplied,

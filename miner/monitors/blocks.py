@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil, floor
-from typing import Any
 
 from miner.options.monitor import Settings
 
@@ -16,7 +15,7 @@ _ROOMY = 16_384
 
 @dataclass(frozen=True)
 class Blocks:
-    """Blocks end at the multiples of `length`, the paper's `m`.
+    """A block is `length` arriving baskets, the paper's `m`, and those corrected meanwhile.
 
     A pattern without a record occurs at most `allowance` (θ) times a block, on average over the
     blocks that a window touches. Those are at most `K + 1`, and θ is chosen so that
@@ -56,11 +55,3 @@ class Blocks:
             # Then the records vouch for any window of two blocks or more.
             allowance = min(allowance, floor(support * length / 2))
         return Blocks(length, allowance, support, error, allowance >= 2 or bool(settings.block))
-
-    def start(self, t: int) -> int:
-        """The position before the block that holds `t + 1`."""
-        return t - t % self.length
-
-    def touched(self, after: Any, end: Any) -> Any:
-        """How many blocks the span `(after, end]` touches; numbers or arrays."""
-        return ((end + self.length - 1) // self.length - after // self.length) * (end > after)

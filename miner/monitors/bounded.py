@@ -7,6 +7,7 @@ from miner.kernels.eclat import Mined
 from miner.kernels.segments import NEVER
 from miner.monitors.admission import BlockMonitor, R
 from miner.monitors.base import FROM_RECORDS, FROM_WINDOW, Outcome
+from miner.monitors.windows.base import Extent
 
 
 class Bounded(BlockMonitor[R]):
@@ -14,17 +15,17 @@ class Bounded(BlockMonitor[R]):
 
     exact = False
 
-    def advance(self, end: int) -> None:
-        if self.blocks.worthwhile:
-            super().advance(end)
+    def advance(self, target: Extent) -> None:
+        if not self.blocks.worthwhile:
+            self.extent = target
+            self.reset()
+        elif target.t > self.t or self.takes_changes:
+            super().advance(target)
         else:
-            self.restart(end)
-
-    def can_vouch(self) -> bool:
-        return bool(self.vouches(self.t, self.settings.threshold(self.window.size(self.t))))
+            self.extent = target
 
     def answer_from_records(self, query: str, **parameters: Any) -> Outcome:
-        cut, n = self.cut_size(self.t), int(self.window.size(self.t))
+        cut, n = self.cut_size(), self.extent.n
         parameters |= {
             "threshold": self.settings.threshold(n),
             "largest": NEVER if cut is None else cut,
@@ -36,6 +37,6 @@ class Bounded(BlockMonitor[R]):
 
     def answer_by_mining(self, mined: Mined) -> Outcome:
         names = arrow.name_lists(mined.itemsets, self.vocabulary.names)
-        incoming, n = arrow.table(items=names, count=mined.counts), int(self.window.size(self.t))
+        incoming, n = arrow.table(items=names, count=mined.counts), self.extent.n
         self.db.run("store/answer_counted", monitor=self.id, n=n, incoming=incoming)
         return Outcome(FROM_WINDOW, mined.complete_to_size)

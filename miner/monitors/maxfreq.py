@@ -18,10 +18,11 @@ import numpy as np
 
 from miner.core import arrow
 from miner.core.sets import Array, Sets
-from miner.kernels import bitmaps, eclat, hulls, lookup
+from miner.kernels import bitmaps, eclat, hulls, lookup, occurrences
 from miner.kernels.hulls import Hulls
 from miner.monitors import tables
 from miner.monitors.base import Monitor, Outcome
+from miner.monitors.windows.base import Extent
 from miner.store import schema
 from miner.store.baskets import Retention
 
@@ -72,9 +73,9 @@ class MaxFrequency(Monitor):
         columns = rows["at_settled"], rows["corners"], corners["p"], corners["before"]
         self._hulls = Hulls(*map(arrow.to_numpy, columns))
 
-    def advance(self, end: int) -> None:
+    def advance(self, target: Extent) -> None:
         """Brings the hulls to the horizon."""
-        self.t, self._cut, self._at_settled = end, None, None
+        self.extent, self._cut, self._at_settled, end = target, None, None, target.t
         at, horizon = self.state["settled"], self._back(end, self._shortest)
         if self.settings.watch:
             self._extend(at, horizon)
@@ -119,7 +120,7 @@ class MaxFrequency(Monitor):
         Returns the size up to which they fitted the budget, unless all did. Single items are never
         given up: they tell when a cut is over.
         """
-        settings, baskets = self.settings, self.window.read(after, end)
+        settings, baskets = self.settings, self.window.read(after, end, self.extent).baskets
         least = ceil(settings.min_support * length)
         found, _, complete = eclat.mine(baskets, least, settings.max_size, self._budget)
         if complete == 0:
@@ -134,8 +135,8 @@ class MaxFrequency(Monitor):
         return complete
 
     def _extend(self, after: int, end: int) -> None:
-        for start, baskets in self.window.pieces(after, end):
-            for tile in bitmaps.tiles(self._itemsets, baskets, start):
+        for piece in self.window.pieces(after, end, self.extent):
+            for tile in bitmaps.tiles(self._itemsets, piece.baskets, int(piece.t[0]) - 1):
                 self._hulls = hulls.extend(self._hulls, tile, self._absent)
 
     def write(self) -> Outcome:
@@ -157,7 +158,8 @@ class MaxFrequency(Monitor):
     def _write_borders(self, horizon: int) -> None:
         assert self._at_settled is not None
         counts, sizes, p, before = self._hulls
-        recent = bitmaps.count(self._itemsets, self.window.read(horizon, self.t))
+        newest = self.window.read(horizon, self.t, self.extent).baskets
+        recent = occurrences.count(self._itemsets, newest)
         ids = np.arange(len(counts))
         targets = arrow.table(
             id=ids,

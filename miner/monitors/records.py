@@ -14,18 +14,14 @@ class Records:
     """What admission needs of a record. A method's subclass declares its own fields likewise."""
 
     id: Array
-    #: Every occurrence after this position was counted.
+    #: Every form of a basket that arrived after this position was counted.
     since: Array
-    #: Occurrences were counted up to this position.
-    seen: Array
     #: How many occurrences are in the open block.
     in_block: Array
     #: The most by which a recent run of closed blocks passed the allowance, up to a cap.
     credit: Array
     #: The end of the last block at which the cap took credit away.
     capped_at: Array
-    #: How many of the counted occurrences are in the window, where its baskets are kept.
-    in_window: Array
 
     FIELDS = tuple(__annotations__)
 
@@ -40,13 +36,13 @@ class Records:
     def new(cls, itemsets: Sets, first_id: int, since: int) -> Self:
         records = cls(itemsets, np.zeros((len(cls.FIELDS), len(itemsets)), np.int64))
         records.id[:] = np.arange(first_id, first_id + len(itemsets))
-        records.since[:] = records.seen[:] = since
+        records.since[:] = since
         return records
 
     @classmethod
-    def from_table(cls, rows: pa.Table, seen: int) -> Self:
+    def from_table(cls, rows: pa.Table) -> Self:
         """From `item_ids` and the columns that are named as fields."""
-        records = cls.new(arrow.to_sets(rows["item_ids"]), 0, seen)
+        records = cls.new(arrow.to_sets(rows["item_ids"]), 0, 0)
         for name in set(cls.FIELDS).intersection(rows.column_names):
             getattr(records, name)[:] = arrow.to_numpy(rows[name])
         return records
@@ -65,6 +61,17 @@ class Records:
     def take(self, mask: Array) -> Self:
         return type(self)(self.itemsets.take(mask), self._columns.compress(mask, axis=1))
 
-    def put(self, mask: Array, records: Self) -> None:
-        """Writes back what `take(mask)` gave."""
-        self._columns[:, mask] = records._columns
+    def copy(self) -> Self:
+        return type(self)(self.itemsets, self._columns.copy())
+
+    def changes_from(self, old: Self) -> tuple[Array, Array, Array]:
+        """Which of these are new, which differ from `old`, and the ids of those that are gone.
+
+        The ids of both rise, and a new record has a higher one than any old.
+        """
+        known = int(self.id.searchsorted(old.id[-1], "right")) if len(old) else 0
+        stays = np.zeros(len(old), bool)
+        stays[old.id.searchsorted(self.id[:known])] = True
+        changed = np.zeros(len(self), bool)
+        changed[:known] = (self._columns[:, :known] != old._columns.compress(stays, axis=1)).any(0)
+        return np.arange(len(self)) >= known, changed, old.id[~stays]

@@ -1,13 +1,16 @@
 """What rose and fell against the window before, or against a longer baseline."""
 
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from miner.core import arrow
+from miner.core import arrow, parallel
 from miner.core.periods import Duration
 from miner.core.sets import Array, Sets
+from miner.kernels import occurrences
 from miner.output.rows import Rows
 from miner.queries import drift, find, mining, notes
 from miner.queries.answer import ITEMS, Answer, first
@@ -15,6 +18,8 @@ from miner.queries.mining import Baskets
 from miner.queries.scope import Scope, Span
 
 _LEAST_TESTED = 5  # baskets, on both sides together
+_STEPS = 500  # a change is dated to one of this many points on each side
+_DATED_AT_A_TIME = 5000
 _COLUMNS = pa.schema(
     {"items": ITEMS, "count": pa.int64(), "count_before": pa.int64()}
     | dict.fromkeys(("support", "support_before", "q_value"), pa.float64())
@@ -23,40 +28,45 @@ _COLUMNS = pa.schema(
 
 
 class _Sides(NamedTuple):
-    """The baseline's baskets and then the window's, each in order."""
+    """The baseline and the window."""
 
-    baskets: Baskets
-    n_before: int
-    n_now: int
-    #: Each basket's `t` and `time`, at the row that `order` gives.
-    marks: pa.Table
-    order: Array
+    spans: tuple[Span, Span]
+    before: Baskets
+    now: Baskets
+
+    @property
+    def both(self) -> Baskets:
+        parts, n = (self.before.parts, self.now.parts), len(self.before) + len(self.now)
+        return Baskets(lambda: chain(*(side() for side in parts)), n, self.now.vocabulary)
 
 
 def changes(scope: Scope, *, each_way: bool = False) -> Rows:
     """With `each_way`, the limit holds for the risers and for the fallers."""
     now = scope.kept_span("a comparison")
     before = baseline(scope, now)
-    sides = _read(scope, before, now)
+    sides = _Sides((before, now), scope.baskets(before), scope.baskets(now))
+    n_before, n_now = len(sides.before), len(sides.now)
     columns = _COLUMNS if scope.stream.newest is not None else _COLUMNS.remove(len(_COLUMNS) - 1)
-    if not sides.n_before or not sides.n_now:
-        lacking = "before the window" if sides.n_now else "in the window"
+    if not n_before or not n_now:
+        lacking = "before the window" if n_now else "in the window"
         note = f"{notes.window(scope)}: no baskets {lacking}, so nothing to compare"
-        hint = "; --last SPAN compares a shorter window with the one before it." * bool(sides.n_now)
+        hint = "; --last SPAN compares a shorter window with the one before it." * bool(n_now)
         return Rows(pa.Table.from_batches([], columns), [note + (hint or ".")])
     family, complete, said = _family(scope, sides)
-    counted = drift.folded(family, sides.baskets.sets, sides.n_before)
-    frequent = counted.now >= scope.criteria.threshold(sides.n_now)
-    frequent |= counted.before >= scope.criteria.threshold(sides.n_before)
-    q = drift.q_values(counted, sides.n_before, sides.n_now, frequent)
+    counted = drift.folded(family, sides.before.parts(), sides.now.parts())
+    frequent = counted.now >= scope.criteria.threshold(n_now)
+    frequent |= counted.before >= scope.criteria.threshold(n_before)
+    q = drift.q_values(counted, n_before, n_now, frequent)
     found = np.flatnonzero(q <= drift.FALSE_DISCOVERY_RATE)
-    rose = counted.now[found] * sides.n_before > counted.before[found] * sides.n_now
+    rose = counted.now[found] * n_before > counted.before[found] * n_now
     parts = [found[rose], found[~rose]] if each_way else [found]
     limit = scope.question.limit
-    table = pa.concat_tables(_table(sides, counted.take(part), q[part], limit) for part in parts)
+    table = pa.concat_tables(
+        _table(scope, sides, counted.take(part), q[part], limit) for part in parts
+    )
     said = [
-        f"{notes.window(scope)} ({notes.number(sides.n_now, 'basket')}), against "
-        f"{notes.extent(scope, before)} ({notes.number(sides.n_before, 'basket')}).",
+        f"{notes.window(scope)} ({notes.number(n_now, 'basket')}), against "
+        f"{notes.extent(scope, before)} ({notes.number(n_before, 'basket')}).",
         f"{notes.shown(len(table), len(found), 'change')} among {len(q):,} itemsets tested, at a "
         f"false discovery rate of {drift.FALSE_DISCOVERY_RATE:.0%}; each is in at least "
         f"{notes.percent(scope.criteria.min_support)} of one side's baskets.",
@@ -83,23 +93,10 @@ def baseline(scope: Scope, now: Span) -> Span:
     return span if now.since is None else span._replace(until=now.since)
 
 
-def _read(scope: Scope, before: Span, now: Span) -> _Sides:
-    tables = [scope.query("queries/baskets_in_time", span) for span in (before, now)]
-    rows, split = pa.concat_tables(tables), len(tables[0])
-    # The baseline's keys are all below the window's.
-    key = arrow.to_numpy(rows["t" if now.since is None else "instant"])
-    sets = Sets.concat([arrow.to_sets(chunk) for chunk in rows["item_ids"].chunks])
-    order = np.argsort(key, kind="stable")
-    if (key[1:] < key[:-1]).any():
-        sets = sets.take(order)
-    marks = rows.select(["t", "time"])
-    return _Sides(Baskets(sets, scope.vocabulary), split, len(rows) - split, marks, order)
-
-
 def _family(scope: Scope, sides: _Sides) -> tuple[Sets, bool, list[str]]:
     """The itemsets that could be frequent on a side, whether those are all, and notes if not."""
-    criteria, question, baskets = scope.criteria, scope.question, sides.baskets
-    thresholds = criteria.threshold(sides.n_now), criteria.threshold(sides.n_before)
+    criteria, question, baskets = scope.criteria, scope.question, sides.both
+    thresholds = criteria.threshold(len(sides.now)), criteria.threshold(len(sides.before))
     # A baseline of a few baskets has a threshold of one, and must not lower the window's that far.
     threshold = max(min(thresholds), thresholds[0] // 4, _LEAST_TESTED)
     around, ids = baskets.around(question.with_), baskets.ids(question.with_)
@@ -115,15 +112,16 @@ def _family(scope: Scope, sides: _Sides) -> tuple[Sets, bool, list[str]]:
     return itemsets.take(itemsets.sizes >= question.min_size), complete is None, said
 
 
-def _table(sides: _Sides, counted: drift.Counted, q: Array, limit: int | None) -> pa.Table:
+def _table(
+    scope: Scope, sides: _Sides, counted: drift.Counted, q: Array, limit: int | None
+) -> pa.Table:
     """The surest changes first."""
-    now, before = counted.now / sides.n_now, counted.before / sides.n_before
-    named = Answer.counted(counted.itemsets, counted.now, sides.baskets.vocabulary.names, 0, 0)
+    now, before = counted.now / len(sides.now), counted.before / len(sides.before)
+    named = Answer.counted(counted.itemsets, counted.now, scope.vocabulary.names, 0, 0)
     keys = [-q, np.abs(now - before)]
     rows = first(limit, keys, named.itemsets, np.arange(len(q)))
     rose = (now > before)[rows]
-    began = drift.beginnings(counted.itemsets.take(rows), rose, sides.baskets.sets, sides.n_before)
-    marks = sides.marks.take(arrow.array(sides.order[began]))
+    began = _beginnings(scope, sides, counted.itemsets.take(rows), rose)
     return arrow.table(
         items=named.spelled(named.itemsets.take(rows)),
         count=counted.now[rows],
@@ -132,6 +130,46 @@ def _table(sides: _Sides, counted: drift.Counted, q: Array, limit: int | None) -
         support_before=before[rows],
         q_value=q[rows],
         change=arrow.strings(["rose" if up else "fell" for up in rose]).cast(pa.string()),
-        since=marks["t"],
-        since_time=marks["time"],
+        since=began["t"],
+        since_time=began["time"],
     )
+
+
+def _beginnings(scope: Scope, sides: _Sides, itemsets: Sets, rose: Array) -> pa.Table:
+    """The `t` and `time` of the basket with which each itemset's change began."""
+    before, now = sides.spans
+    both, by_time = now._replace(after=before.after, since=before.since), now.since is not None
+    places, points = np.empty(0, np.int64), np.empty(0, np.int64)
+    if len(itemsets):
+        places, points = _points(scope, both, len(sides.before), by_time)
+    found = [places[:0]]
+    for start in range(0, len(itemsets), _DATED_AT_A_TIME):
+        some = itemsets.slice(start, start + _DATED_AT_A_TIME)
+        tables = scope.tables("queries/baskets_in_time", both, by_time=by_time)
+        tasks = (partial(_count_before, some, table(), places) for table in tables)
+        counts = sum(
+            parallel.in_order(tasks, ahead=1), np.zeros((len(some), len(places)), np.int64)
+        )
+        found.append(places[drift.beginnings(counts, points, rose[start : start + len(some)])])
+    wanted = arrow.table(row=np.arange(len(itemsets)), place=np.concatenate(found))
+    return scope.query("queries/basket_at", both, wanted=wanted, by_time=by_time)
+
+
+def _points(scope: Scope, span: Span, split: int, by_time: bool) -> tuple[Array, Array]:
+    """Evenly spaced places on each side, then one past the end; and the baskets before each."""
+    tables = scope.tables("queries/places", span, by_time=by_time)
+    every = np.concatenate([arrow.to_numpy(table()["place"]) for table in tables])
+    every.sort()
+    ranks = np.linspace(0, split, _STEPS), np.linspace(split, len(every) - 1, _STEPS)
+    places = np.unique(every[np.concatenate(ranks).astype(np.int64)])[1:]
+    places = np.append(places, every[-1] + 1)
+    return places, every.searchsorted(places)
+
+
+def _count_before(itemsets: Sets, rows: pa.Table, places: Array) -> Array:
+    """How many of these baskets hold each itemset and come before each place."""
+    own, baskets = arrow.to_numpy(rows["place"]), arrow.to_sets(rows["item_ids"])
+    if (own[1:] < own[:-1]).any():
+        order = np.argsort(own, kind="stable")
+        own, baskets = own[order], baskets.take(order)
+    return occurrences.count_up_to(itemsets, baskets, own.searchsorted(places))

@@ -7,17 +7,19 @@ discovery rate would not hold.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special, stats
 
+from miner.core import parallel
 from miner.core.sets import Array, Sets
-from miner.kernels import bitmaps, fingerprints
+from miner.kernels import occurrences, partitioned
 
 FALSE_DISCOVERY_RATE = 0.05
-_STEPS = 500  # a change is dated to one of this many points on each side
-_DATED_AT_A_TIME = 1000
+_PIECE = 150_000
 
 
 class Counted(NamedTuple):
@@ -29,18 +31,29 @@ class Counted(NamedTuple):
         return Counted(self.itemsets.take(rows), self.before[rows], self.now[rows])
 
 
-def folded(itemsets: Sets, baskets: Sets, split: int) -> Counted:
-    """Counts each side. Itemsets of the same baskets become one: their union."""
-    totals, since = np.zeros((len(itemsets), 2), np.int64), np.zeros(len(itemsets), np.int64)
-    codes = np.ones(len(itemsets), np.uint64)
-    for tile in bitmaps.tiles(itemsets, baskets):
-        bitmaps.add_counts(totals, tile, since, np.array([split, len(baskets)]))
-        fingerprints.mix_in(codes, tile.bits)
+def folded(itemsets: Sets, before: Iterable[Sets], now: Iterable[Sets]) -> Counted:
+    """Counts each side. Itemsets of the same baskets become one: their union.
+
+    Each basket gets a random number of 64 bits, and their sum tells an itemset's baskets.
+    """
+    rng, totals = np.random.default_rng(0), np.zeros((2, 2, len(itemsets)), np.int64)
+    for side, parts in zip(totals, (before, now), strict=True):
+        tasks = (
+            partial(
+                occurrences.count_and_sum,
+                itemsets,
+                piece,
+                rng.integers(-(2**63), 2**63, len(piece)),
+            )
+            for piece in partitioned.regrouped(parts, _PIECE)
+        )
+        for counts_and_sums in parallel.in_order(tasks, ahead=2):
+            side += counts_and_sums
+    codes = totals[:, 1].sum(axis=0)
     _, firsts, groups = np.unique(codes, return_index=True, return_inverse=True)
     entries = np.unique(groups[itemsets.owners] << 32 | itemsets.flat)
     unions = Sets.from_sizes(np.bincount(entries >> 32), entries % 2**32)
-    before, both = totals[firsts].T
-    return Counted(unions, before, both - before)
+    return Counted(unions, *totals[:, 0, firsts])
 
 
 def q_values(counted: Counted, n_before: int, n_now: int, eligible: Array) -> Array:
@@ -63,25 +76,19 @@ def q_values(counted: Counted, n_before: int, n_now: int, eligible: Array) -> Ar
     return stats.false_discovery_control(p) if len(p) else p
 
 
-def beginnings(itemsets: Sets, rose: Array, baskets: Sets, split: int) -> Array:
-    """How many of the baskets came before each itemset's change.
+def beginnings(counts: Array, points: Array, rose: Array) -> Array:
+    """The index of the point at which each itemset's change began.
 
-    Each point is weighed by how well one rate before it and another after it explain the
-    occurrences. The weighted median misses by less than the likeliest point does.
+    `counts` has a row an itemset: its count among the first so many baskets, for each of `points`,
+    the last of which is all. Each point is weighed by how well one rate before it and another after
+    it explain the occurrences. The weighted median misses by less than the likeliest point does.
     """
-    n = len(baskets)
-    sides = np.linspace(0, split, _STEPS), np.linspace(split, n, _STEPS)
-    cuts = np.unique(np.concatenate(sides).astype(np.int64))[1:]
-    points, found = cuts[:-1], [np.empty(0, np.int64)]
-    for start in range(0, len(itemsets), _DATED_AT_A_TIME):
-        stop = start + _DATED_AT_A_TIME
-        counts = bitmaps.count_up_to(itemsets.slice(start, stop), baskets, cuts)
-        early, late = counts[:, :-1], counts[:, -1:] - counts[:, :-1]
-        fit = _log_likelihood(early, points) + _log_likelihood(late, n - points)
-        fit[(late * points > early * (n - points)) != rose[start:stop, None]] = -np.inf
-        weights = np.cumsum(special.softmax(fit, axis=1) * np.diff(points, prepend=0), axis=1)
-        found.append(points[(weights < weights[:, -1:] / 2).sum(axis=1)])
-    return np.concatenate(found)
+    n, points, early = points[-1], points[:-1], counts[:, :-1]
+    late = counts[:, -1:] - early
+    fit = _log_likelihood(early, points) + _log_likelihood(late, n - points)
+    fit[(late * points > early * (n - points)) != rose[:, None]] = -np.inf
+    weights = np.cumsum(special.softmax(fit, axis=1) * np.diff(points, prepend=0), axis=1)
+    return (weights < weights[:, -1:] / 2).sum(axis=1)
 
 
 def _log_likelihood(count: Array, n: Array) -> Array:

@@ -45,7 +45,7 @@ def _highest_count(baskets: Baskets, question: Question) -> int | None:
 
     None if finding out would pass the budget.
     """
-    around, size = baskets.around(question.with_), question.min_size - len(question.with_)
+    around, size = baskets.around(question.with_).whole(), question.min_size - len(question.with_)
     if size <= 0:
         return len(around)
     around = around.take(around.sizes >= size) if size > 1 else around

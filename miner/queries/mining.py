@@ -1,6 +1,6 @@
 """Answers that are mined from baskets. The kernels are loaded only when one is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,27 +15,40 @@ from miner.queries.answer import Answer, holding
 
 @dataclass(frozen=True)
 class Baskets:
-    sets: Sets
+    #: Gives the baskets in parts, the same each time that it is called.
+    parts: Callable[[], Iterable[Sets]]
+    n: int
     vocabulary: Vocabulary
 
+    @staticmethod
+    def of(parts: Sequence[Sets], vocabulary: Vocabulary) -> "Baskets":
+        return Baskets(lambda: parts, sum(map(len, parts)), vocabulary)
+
     def __len__(self) -> int:
-        return len(self.sets)
+        return self.n
+
+    def whole(self) -> Sets:
+        return Sets.concat(list(self.parts()))
 
     def ids(self, names: Sequence[str]) -> list[int]:
         """-1 stands for an item that no basket has."""
         return [self.vocabulary.ids.get(name, -1) for name in names]
 
-    def around(self, names: Sequence[str]) -> Sets:
+    def around(self, names: Sequence[str]) -> "Baskets":
         """The baskets that hold all of these items, without them."""
         if not names:
-            return self.sets
-        inside = self.sets.take(holding(self.sets, self.ids(names)))
-        return inside.keep_items(~np.isin(inside.flat, self.ids(names)))
+            return self
+        ids = self.ids(names)
+        inside = (part.take(holding(part, ids)) for part in self.parts())
+        parts = [part.keep_items(~np.isin(part.flat, ids)) for part in inside]
+        return Baskets.of(parts, self.vocabulary)
 
     def answer(self, itemsets: Sets, counts: Array, threshold: int) -> Answer:
         answer = Answer.counted(itemsets, counts, self.vocabulary.names, len(self), threshold)
         if np.isnan(answer.item_counts).any():
-            item_counts = np.bincount(self.sets.flat)[self.ids(answer.names)]
+            distinct = len(self.vocabulary.names)
+            counts = np.sum([np.bincount(p.flat, minlength=distinct) for p in self.parts()], axis=0)
+            item_counts = counts[self.ids(answer.names)]
             answer = replace(answer, item_counts=item_counts.astype(float))
         return answer
 
@@ -56,7 +69,7 @@ def mine(baskets: Baskets, question: Question, criteria: Settings) -> Answer:
 
 
 def beside(
-    around: Sets, held: int, threshold: int, criteria: Settings
+    around: Baskets, held: int, threshold: int, criteria: Settings
 ) -> tuple[Sets, Array, int | None]:
     """What is frequent beside `held` items that were taken out of these baskets.
 
@@ -68,8 +81,10 @@ def beside(
     room = None if criteria.max_size is None else criteria.max_size - held
     if len(around) < threshold or (room or 0) < 0:
         return Sets.of(), np.empty(0, np.int64), None
-    searched = Sets.of() if room == 0 else around
-    itemsets, counts, complete = partitioned.mine(searched, threshold, room, criteria.max_itemsets)
+    itemsets, counts, complete = Sets.of(), np.empty(0, np.int64), None
+    if room != 0:
+        limits = threshold, room, criteria.max_itemsets
+        itemsets, counts, complete = partitioned.mine(around.parts, len(around), *limits)
     if held:
         itemsets, counts = Sets.concat([Sets.of([[]]), itemsets]), np.append(len(around), counts)
     return itemsets, counts, None if complete is None else complete + held
@@ -85,7 +100,7 @@ def joined(itemsets: Sets, items: Sequence[int]) -> Sets:
 def _condensed(baskets: Baskets, question: Question, threshold: int, budget: int) -> Answer:
     from miner.kernels import closed
 
-    sets = baskets.sets
+    sets = baskets.whole()
     if question.with_:
         sets = sets.take(holding(sets, baskets.ids(question.with_)))
     found = (closed.maximal if question.maximal else closed.closed)(sets, threshold, budget)

@@ -70,13 +70,13 @@ def _mine(baskets: Baskets, question: Question, criteria: Settings) -> Answer:
         )
     itemsets = mining.joined(others, ids)
     if ids:
-        from miner.kernels import bitmaps
+        from miner.kernels import partitioned
 
         parts = (part for size in range(len(ids)) for part in combinations(ids, size))
         subsets = Sets.concat([mining.joined(others, part) for part in parts])
         subsets = subsets.take(subsets.sizes > 0)
         itemsets = Sets.concat([itemsets, subsets])
-        counts = np.append(counts, bitmaps.count(subsets, baskets.sets))
+        counts = np.append(counts, partitioned.count(subsets, baskets.parts()))
     return replace(baskets.answer(itemsets, counts, threshold), complete_to_size=complete)
 
 

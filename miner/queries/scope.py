@@ -1,10 +1,12 @@
 """Which baskets a question is about, and whether the store has kept them."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ import sqlalchemy
 
 from miner.core import arrow, periods, resources
 from miner.core.periods import Calendar, Duration
+from miner.core.sets import Sets
 from miner.core.vocabulary import Vocabulary
 from miner.errors import UsageError
 from miner.monitors import windows
@@ -23,6 +26,9 @@ from miner.store import items, schema
 from miner.store.baskets import KeptBaskets
 from miner.store.database import Database
 from miner.store.stream import Stream
+
+_PART = 250_000  # positions
+_MOST_HELD = 50_000_000  # items, of all the baskets that one question holds in memory
 
 
 class Span(NamedTuple):
@@ -53,6 +59,7 @@ class Scope:
             own = Settings()
         self.criteria = self.question.criteria(own)
         self.length = question.last or self.settings.window
+        self._items_held = 0
         #: Whether these are the baskets of the monitor's stored answer.
         self.own = not (question.at or question.last or question.for_ or self.question.by)
         #: Whether each itemset has a window of its own.
@@ -69,8 +76,8 @@ class Scope:
         return names
 
     def _attribute(self, column: str) -> str:
-        kept = [row.name for row in self.db.rows("queries/attributes")]
-        for name in (*kept, *self.stream.inputs.get("attribute", ())):
+        kept = self.stream.inputs.get("attribute", ())
+        for name in kept:
             if name.casefold() == column.casefold():
                 return name
         has = f"they have {', '.join(kept)}" if kept else "keep one with `ingest --attribute COL`"
@@ -190,20 +197,46 @@ class Scope:
     def vocabulary(self) -> Vocabulary:
         return items.load(self.db)
 
+    def tables(self, name: str, span: Span, **parameters: Any) -> list[Callable[[], pa.Table]]:
+        """What reads each part of a span with the statement of this name, in order of position."""
+        (ends,) = self.db.rows("queries/span_positions", **span._asdict())
+        starts = range(ends.first - 1, ends.last, _PART)
+        parts = (span._replace(after=after, end=min(after + _PART, span.end)) for after in starts)
+        return [partial(self.query, name, part, **parameters) for part in parts]
+
+    def baskets(self, span: Span) -> Baskets:
+        """The first parts are held in memory; any others are read again when they are needed."""
+        tables, held = self.tables("queries/baskets", span), list[Sets]()
+
+        def read(first: int) -> Iterator[Sets]:
+            return (arrow.to_sets(table()["item_ids"]) for table in tables[first:])
+
+        for part in read(0):
+            held.append(part)
+            self._items_held += len(part.flat)
+            if self._items_held > _MOST_HELD:
+                break
+        n = sum(map(len, held))
+        if len(held) < len(tables):
+            n = self.query("queries/count", span)["n"][0].as_py()
+        return Baskets(lambda: chain(held, read(len(held))), n, self.vocabulary)
+
     def groups(self, span: Span) -> Iterator[tuple[str | None, Baskets]]:
         """The baskets of each value of `--by`, the largest group first; or all as one group."""
         if self.question.by is None:
-            rows = self.query("queries/baskets", span)
-            yield None, Baskets(arrow.to_sets(rows["item_ids"]), self.vocabulary)
+            yield None, self.baskets(span)
             return
-        rows = self.query("queries/baskets_by", span, column=self.question.by)
-        sets = arrow.to_sets(rows["item_ids"])
-        coded = rows["value"].combine_chunks().dictionary_encode(null_encoding="encode")
-        codes, names = arrow.to_numpy(coded.indices), coded.dictionary.to_pylist()
-        sizes = np.bincount(codes).tolist()
-        members = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes, dtype=int))
-        for code in sorted(range(len(names)), key=lambda code: (-sizes[code], names[code] or "")):
-            yield names[code], Baskets(sets.take(members[code]), self.vocabulary)
+        groups: dict[str | None, list[Sets]] = defaultdict(list)
+        for table in self.tables("queries/baskets_by", span, column=self.question.by):
+            rows = table()
+            coded = rows["value"].combine_chunks().dictionary_encode(null_encoding="encode")
+            codes = arrow.to_numpy(coded.indices)
+            sets = arrow.to_sets(rows["item_ids"]).take(np.argsort(codes, kind="stable"))
+            spans = pairwise([0, *np.cumsum(np.bincount(codes)).tolist()])
+            for name, (start, stop) in zip(coded.dictionary.to_pylist(), spans, strict=True):
+                groups[name].append(sets.slice(start, stop))
+        named = [(name, Baskets.of(parts, self.vocabulary)) for name, parts in groups.items()]
+        yield from sorted(named, key=lambda group: (-len(group[1]), group[0] or ""))
 
     def labels(self, table: pa.Table) -> dict[str, str]:
         """The labels of the items in a table's lists."""

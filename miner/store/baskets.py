@@ -10,6 +10,7 @@ import pyarrow as pa
 from miner.core import arrow
 from miner.core.batch import Batch
 from miner.core.periods import END_OF_TIME
+from miner.core.piece import Piece
 from miner.core.sets import Array, Sets
 from miner.errors import StoreError
 from miner.store import schema
@@ -28,36 +29,61 @@ class Retention(NamedTuple):
 
 
 class KeptBaskets:
-    """Reads the stream by `t`: the arriving batch from memory, what came before from the store.
-
-    A basket that was set aside after it got its `t` reads as empty.
-    """
+    """Reads the stream: the arriving batch from memory, and what came before from the store."""
 
     def __init__(self, db: Database, stream: Stream) -> None:
         self.db, self.stream = db, stream
-        self.hold(Sets.of())
+        self.hold(Batch(Sets.of()))
 
-    def hold(self, arriving: Sets) -> None:
+    def hold(self, arriving: Batch) -> None:
         """Takes `arriving` for the newest baskets of the stream."""
         self._arriving, self._stored_to = arriving, self.stream.t - len(arriving)
-        self._ahead, self._ahead_after = Sets.of(), 0
+        self._ahead, self._ahead_after = Piece.concat([]), 0
 
-    def read(self, after: int, end: int) -> Sets:
-        """The baskets with `after < t <= end`."""
+    def read(self, after: int, end: int) -> Piece:
+        """A basket for each position in `(after, end]`. One that was set aside reads as empty."""
         split = self._stored_to
         stored = [self._stored(after, min(end, split))] if after < min(end, split) else []
-        arriving = self._arriving.slice(max(after - split, 0), max(end - split, 0))
-        return Sets.concat([*stored, arriving])
+        return Piece.concat([*stored, self._held(after, end)])
 
-    def _stored(self, after: int, end: int) -> Sets:
-        if not self._ahead_after <= after <= end <= self._ahead_after + len(self._ahead):
+    def _held(self, after: int, end: int) -> Piece:
+        start, stop = (max(position - self._stored_to, 0) for position in (after, end))
+        instants = self._arriving.instants
+        baskets = self._arriving.baskets.slice(start, max(start, stop))
+        own = None if instants is None else instants[start:stop]
+        return Piece.of(baskets, self._stored_to + start, own)
+
+    def _stored(self, after: int, end: int) -> Piece:
+        if not self._ahead_after <= after <= end <= self._ahead_after + len(self._ahead.t):
             # As many baskets leave a window as arrive, so the next ones will be asked for too.
             ahead = min(max(end, after + min(len(self._arriving), 250_000)), self._stored_to)
             rows = self.db.arrow("store/baskets_by_t", after=int(after), end=int(ahead))
             if len(rows) != ahead - after:
                 raise StoreError(f"{self.db.path} lacks baskets that it should have kept")
-            self._ahead, self._ahead_after = in_order(rows, arrow.to_numpy(rows["t"])), after
+            self._ahead, self._ahead_after = as_piece(rows), after
         return self._ahead.slice(after - self._ahead_after, end - self._ahead_after)
+
+    def read_since(self, after: int, end: int, since: int) -> Piece:
+        """The baskets in `(after, end]` that count, as far as their time is `since` or later."""
+        held, split = self._held(after, end), min(end, self._stored_to)
+        parts = [held.take(held.instants >= since)]
+        if after < split:
+            rows = self.db.arrow("store/baskets_by_time", after=after, end=split, since=since)
+            parts.insert(0, as_piece(rows))
+        return Piece.concat(parts)
+
+    def read_corrected(self, after: int) -> Piece:
+        """The baskets up to this position that count, and were corrected since it."""
+        return as_piece(self.db.arrow("store/corrected_baskets", after=after))
+
+    def times(self, since: int) -> tuple[Array, Array]:
+        """The position and instant of each basket that counts from an instant on, in order."""
+        rows = self.db.arrow("store/basket_times", since=since, end=self._stored_to)
+        held = self._held(0, self.stream.t)
+        t = np.append(arrow.to_numpy(rows["t"]), held.t[held.instants >= since])
+        instants = np.append(arrow.to_numpy(rows["instant"]), held.instants[held.instants >= since])
+        order = np.argsort(t, kind="stable")
+        return t[order], instants[order]
 
     def holes(self) -> Array:
         """The `t` of each kept basket that was set aside after it got one, in order."""
@@ -66,7 +92,7 @@ class KeptBaskets:
         return arrow.to_numpy(self.db.arrow("store/holes")["t"])
 
     def insert(self, batch: Batch, *, aside: bool = False, **columns: Any) -> None:
-        """Stores baskets, each with its `t` or, if it has none, its `arrived_after`."""
+        """Stores baskets, with their `t`, their `arrived_after` or both; see `schema.baskets`."""
         if not len(batch):
             return
         columns |= {"item_ids": batch.baskets, "key": batch.keys, "load": batch.loads}
@@ -113,9 +139,7 @@ class KeptBaskets:
             stream.kept_since = instant + 1
 
 
-def in_order(rows: pa.Table, *keys: Array) -> Sets:
-    """The rows' `item_ids`, sorted by the keys, of which the last counts most."""
-    baskets = arrow.to_sets(rows["item_ids"])
-    if all((key[1:] >= key[:-1]).all() for key in keys):
-        return baskets
-    return baskets.take(np.lexsort(keys))
+def as_piece(rows: pa.Table) -> Piece:
+    """From the columns `item_ids`, `t`, `arrived_after` and `instant`."""
+    t, arrived, instants = (arrow.to_numpy(rows[c]) for c in ("t", "arrived_after", "instant"))
+    return Piece(arrow.to_sets(rows["item_ids"]), t, arrived, instants, np.ones_like(t)).sorted()

@@ -57,7 +57,7 @@ baskets = _table(
     attributes=Map(String, String),
     load=BigInteger,
     aside=Boolean,
-    arrived_after=BigInteger,  # for a basket without a `t`, the `t` before it
+    arrived_after=BigInteger,  # the stream's `t` when a corrected form came, or one without a `t`
 )
 
 loads = _table(
@@ -95,8 +95,11 @@ monitors = _table(
     way=String,
     partial=Boolean,  # the window reaches back before the baskets that the monitor was given
     unapplied=BigInteger,  # late or corrected baskets that it could not take in
+    path=String,  # what its last commit did with the records; see `miner/monitors/fcp/paths.py`
+    recounted=BigInteger,  # the records that the commit counted again from the kept baskets
 )
 
+# Exact `fcp` has no rows here; see `sql/views/_current_answers.sql`.
 answers = _table(
     "_answers",
     monitor=Integer,
@@ -137,7 +140,7 @@ snapshot_itemsets = _table(
     "_snapshot_itemsets", monitor=Integer, id=BigInteger, items=ARRAY(String)
 )
 
-# The columns after `c_d` are described in `miner/monitors/records.py`.
+# The columns are described at `Records` and `FcpRecords` in `miner/monitors/`.
 fcp_records = _table(
     "_fcp_records",
     monitor=Integer,
@@ -149,14 +152,14 @@ fcp_records = _table(
     t_e=BigInteger,
     c_d=BigInteger,
     tail_start=BigInteger,
-    tail_count=BigInteger,
     since=BigInteger,
-    in_window=BigInteger,
     in_block=BigInteger,
     credit=BigInteger,
     capped_at=BigInteger,
     missed=BigInteger,
-    ended=Boolean,
+    tail_period=BigInteger,
+    gone=BigInteger,
+    pinned=BigInteger,
 )
 fcp_rqueue = _table(
     "_fcp_rqueue",
@@ -167,6 +170,7 @@ fcp_rqueue = _table(
     ct=BigInteger,
     ac=BigInteger,
     cause=SmallInteger,
+    period=BigInteger,  # its number in a time window, and otherwise 0
 )
 
 # The average time stamp is `mean + rest / f`; the paper's `sum` would not fit 64 bits.

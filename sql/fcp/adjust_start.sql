@@ -1,15 +1,5 @@
--- The second half of AdjustStart: t_s, f and C_d follow from the rows that are left and the tail.
-UPDATE _fcp_records AS record
-SET t_s = adjusted.t_s, c_d = adjusted.c_d, f = adjusted.c_d + record.tail_count
-FROM (
-    SELECT id, coalesce(queue.start, tail_start) AS t_s, coalesce(queue.total, 0) AS c_d
-    FROM _fcp_records
-    LEFT JOIN (
-        SELECT record AS id, min(start) AS start, sum(ac) AS total
-        FROM _fcp_rqueue
-        WHERE monitor = :monitor
-        GROUP BY record
-    ) AS queue USING (id)
-    WHERE monitor = :monitor
-) AS adjusted
-WHERE record.monitor = :monitor AND record.id = adjusted.id;
+-- The paper's AdjustStart: deletes the Rqueue rows that have wholly left the window, by their
+-- position or by their period. One row a deleted segment, which its record's f and C_d then lose.
+DELETE FROM _fcp_rqueue
+WHERE monitor = :monitor AND (last <= :left OR period < :first)
+RETURNING record, last, coalesce(ct, 0) AS ct, ac;

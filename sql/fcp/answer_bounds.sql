@@ -5,19 +5,20 @@ INSERT INTO _answers (monitor, items, count, count_low, count_high, support)
 WITH heads AS (
     SELECT
         record.items, record.f, record.t_s, record.missed,
-        coalesce(queue.ac, record.tail_count) AS ac,
+        coalesce(queue.ac, record.f - record.c_d) AS ac,
         coalesce(queue.last, record.t_e) AS last
     FROM _fcp_records AS record
-    LEFT JOIN (FROM _fcp_rqueue WHERE monitor = :monitor AND start <= :before) AS queue
+    LEFT JOIN (FROM _fcp_rqueue WHERE monitor = :monitor AND start <= :left) AS queue
         ON queue.record = record.id
-    WHERE record.monitor = :monitor AND record.t_e > :before AND len(record.items) <= :largest
+    WHERE record.monitor = :monitor AND record.f > 0 AND record.t_e > :left
+        AND len(record.items) <= :largest
 ),
 bounds AS (
     SELECT
         items,
-        if(t_s > :before, f, f - ac + 1) AS low,
-        if(t_s > :before, f, f - 1) + missed AS high,
-        low + if(t_s > :before, 0, round((ac - 2) * (last - :before - 1) / greatest(last - t_s - 1, 1)))
+        if(t_s > :left, f, f - ac + 1) AS low,
+        if(t_s > :left, f, f - 1) + missed AS high,
+        low + if(t_s > :left, 0, round((ac - 2) * (last - :left - 1) / greatest(last - t_s - 1, 1)))
             AS estimate
     FROM heads
 )

@@ -1,2 +1,2 @@
--- Gives one basket other items. One row if it is still kept.
-UPDATE _baskets SET item_ids = :item_ids, aside = :aside WHERE t = :t RETURNING t;
+-- Gives one basket other items, in a form that arrives after the position :now.
+UPDATE _baskets SET item_ids = :item_ids, aside = :aside, arrived_after = :now WHERE t = :t;

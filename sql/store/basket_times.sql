@@ -1,2 +1,2 @@
--- One row a basket that counts, from an instant on, in no order.
-SELECT instant FROM _baskets WHERE instant >= :since AND NOT aside;
+-- One row a basket that counts, from an instant on and up to a position. In no order.
+SELECT t, instant FROM _baskets WHERE instant >= :since AND t <= :end AND NOT aside;

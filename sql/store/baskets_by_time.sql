@@ -1,4 +1,4 @@
--- One row a basket that counts, of a span of time, that had arrived by :end. In no order.
-SELECT t, instant, item_ids
+-- One row a basket that counts, of a span of the stream and from an instant on. In no order.
+SELECT t, coalesce(arrived_after, t - 1) AS arrived_after, instant, item_ids
 FROM _baskets
-WHERE instant >= :since AND instant < :until AND t <= :end AND NOT aside;
+WHERE t > :after AND t <= :end AND instant >= :since AND NOT aside;

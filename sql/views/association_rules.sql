@@ -6,8 +6,11 @@ WITH RECURSIVE itemsets AS (
     SELECT
         name AS monitor, items, count, complete_to_size,
         -- The published estimates are shares of the whole window, even while it fills.
-        CAST(if(method IN ('fcp-published', 'ats'), TRY_CAST("window" AS BIGINT), n) AS DOUBLE) AS n
-    FROM _answers JOIN _monitors ON _monitors.id = _answers.monitor
+        CASE
+            WHEN method IN ('fcp-published', 'ats') THEN TRY_CAST("window" AS DOUBLE)
+            ELSE CAST(n AS DOUBLE)
+        END AS n
+    FROM _current_answers AS answer JOIN _monitors ON _monitors.id = answer.monitor
     WHERE method <> 'maxfreq'
 ),
 splits AS (

@@ -7,10 +7,11 @@ SELECT
     CASE
         WHEN answer.count IS NOT NULL THEN 'frequent'
         WHEN method = 'fcp-published' THEN 'potential'
-        WHEN if(exact, in_window, f) + missed >= error * n THEN 'potential'
+        WHEN f - gone + missed >= error * n THEN 'potential'
         ELSE 'infrequent'
     END AS state,
-    if(method = 'fcp', credit, NULL) AS credit
+    CASE WHEN method = 'fcp' THEN credit END AS credit
 FROM _fcp_records AS record
 JOIN _monitors AS monitor ON monitor.id = record.monitor
-LEFT JOIN _answers AS answer USING (monitor, items);
+LEFT JOIN _current_answers AS answer USING (monitor, items)
+WHERE f > gone;

@@ -2,5 +2,5 @@
 CREATE OR REPLACE VIEW monitors AS
 SELECT
     name, method, "window", min_support, settings, t, n AS window_size, threshold, period, exact,
-    complete_to_size, way, partial, unapplied
+    complete_to_size, way, partial, unapplied, path, recounted
 FROM _monitors;

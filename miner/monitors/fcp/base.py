@@ -9,29 +9,51 @@ from typing import Any
 import numpy as np
 
 from miner.core import arrow
-from miner.core.sets import Array
-from miner.kernels import segments
-from miner.kernels.bitmaps import Tile
-from miner.kernels.segments import NEVER, Cutting, Tails
+from miner.core.piece import Piece
+from miner.core.sets import Array, Sets
+from miner.kernels import occurrences, segments
+from miner.kernels.segments import LATE, NEVER, Cutting, Fields
 from miner.monitors.admission import BlockMonitor
+from miner.monitors.fcp.rqueue import Rqueue
 from miner.monitors.records import Records
+from miner.monitors.windows.base import Extent
 from miner.store import schema
 
-_MOST_SEGMENTS = 1_000_000  # held in memory
+_FEWEST_IN_ROW = 8  # occurrences, where the counts do not depend on the cuts
+_RECORDS_EACH = 250  # there, each so many records make the rows one occurrence longer
 
 
 class FcpRecords(Records):
-    """`t_s`, `f` and `C_d` are not here: SQL works them out from the Rqueue and the tail."""
-
-    #: The last occurrence.
+    #: The paper's record: `f` occurrences from `t_s` on, of which `c_d` are in the Rqueue. The
+    #: others are the open segment, or *tail*, whose last is at `t_e`.
+    t_s: Array
+    f: Array
     t_e: Array
-    #: The first occurrence in the open segment, and how many it holds.
+    c_d: Array
+    #: The tail's first occurrence, and the number of its period.
     tail_start: Array
-    tail_count: Array
+    tail_period: Array
+    #: How many of the `f` have left a count window, while the rest of their segment has not.
+    gone: Array
+    #: The most occurrences in the window that can have come before `since`.
+    missed: Array
+    #: 1 if an exact monitor needs its count however low that is; see `exact.py`.
+    pinned: Array
 
-    @property
-    def tails(self) -> Tails:
-        return Tails(self.id, self.t_e, self.tail_start, self.tail_count)
+    def find(self, ids: Array) -> tuple[Array, Array]:
+        """Which of these ids have a record, and the indices of those records."""
+        rows = self.id.searchsorted(ids)
+        known = np.append(self.id, -1)[rows] == ids
+        return known, rows[known]
+
+    def lose(self, ids: Array, last: Array, ct: Array, ac: Array, left: int) -> None:
+        """Takes expired segments, given by their columns, out of their records."""
+        known, rows = self.find(ids)
+        lost = np.bincount(rows, ac[known], len(self)).astype(np.int64)
+        self.f -= lost
+        self.c_d -= lost
+        self.gone[rows] = 0
+        np.maximum.at(self.t_s, rows, np.maximum(ct, (last + 1) * (last <= left))[known])
 
 
 class Fcp(BlockMonitor[FcpRecords]):
@@ -39,69 +61,75 @@ class Fcp(BlockMonitor[FcpRecords]):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._closed: list[Array] = []
-        self._unwritten = 0
-        self._cutting = Cutting(1, 1, 1, 1, 0, False)
+        self.rqueue, self.cutting = Rqueue(self.db, self.id), Cutting(NEVER, NEVER, NEVER, NEVER)
+        #: The window at the end of the present step. Segments that leave by then need no row.
+        self._target = self.extent
+        #: The records as the table has them.
+        self._written = FcpRecords.new(Sets.of(), 0, 0)
+        self._ids_written: int = self.state.get("next_id", 0)
 
-    def in_reach(self, before: int) -> Array:
-        return self.records.t_e > before
+    def load(self) -> None:
+        super().load()
+        self._written = self.records.copy()
 
-    def plan_cuts(self, end: int) -> None:
-        """Settles how segments are cut on the way to `end`, where they will be written."""
+    def plan_cuts(self, target: Extent) -> None:
+        """Decides how segments are cut on the way to the target, where they will be written."""
         blocks, window = self.blocks, self.settings.window
-        width = window if isinstance(window, int) else int(self.window.size(end))
-        least = max(8 if self.exact else 1, floor(blocks.error * width / 100))
+        width = window if isinstance(window, int) else target.n
+        least = max(_FEWEST_IN_ROW if self.exact else 1, floor(blocks.error * width / 100))
         if window is None:
             least = NEVER  # nothing would ever expire
         gap = min(blocks.support.denominator // blocks.support.numerator, NEVER)
-        expired = int(self.window.before(end))
-        self._cutting = Cutting(gap, least, 8 * least, blocks.length, expired, self.exact)
+        block = NEVER if self.settings.period else blocks.length
+        self.cutting, self._target = Cutting(gap, least, 8 * least, block), target
 
-    def occurred(self, records: FcpRecords, tile: Tile) -> None:
-        cutting = self._cutting
-        if self.exact and (least := len(self.records) // 250) > cutting.least:
-            # Exact counts do not hang on the cuts, so a great many records get fewer rows each.
+    def count(self, records: FcpRecords, piece: Piece) -> None:
+        cutting, periods = self.cutting, self.window.periods(piece)
+        if self.exact and (least := len(self.records) // _RECORDS_EACH) > cutting.least:
             cutting = cutting._replace(least=least, most=8 * least)
-        period_ends = self.window.period_ends(int(self.window.before(tile.after)), tile.end)
-        closed = segments.append(records.tails, tile, records.seen, cutting, period_ends)
-        if len(closed):
-            self._closed.append(closed)
-            self._unwritten += len(closed)
-            if self._unwritten > _MOST_SEGMENTS:
-                self._write_segments()
+        fields = Fields(*(getattr(records, name) for name in Fields._fields))
+        for tile in occurrences.tiles(records.itemsets, piece.baskets):
+            self.enqueue(records, segments.append(fields, tile, piece, periods, cutting))
 
-    def _write_segments(self) -> None:
-        if self._closed:
-            columns = dict(zip(segments.COLUMNS, np.concatenate(self._closed).T, strict=True))
-            self.db.insert(schema.fcp_rqueue, arrow.table(**columns), monitor=self.id)
-        self._closed, self._unwritten = [], 0
+    def enqueue(self, records: FcpRecords, rows: Array) -> None:
+        ids, period, _, last, ct, ac, cause = rows.T
+        expired = ((last <= self._target.left) | (period < self._target.first)) & (cause != LATE)
+        if expired.any():
+            records.lose(ids[expired], last[expired], ct[expired], ac[expired], self._target.left)
+            rows = rows[~expired]
+        self.rqueue.add(rows)
 
-    def write_records(self, horizon: int) -> None:
-        """Stores the records; SQL then prunes, expires and adjusts them.
+    def adjust_start(self) -> None:
+        """The paper's `AdjustStart`: the segments that have left the window leave their records."""
+        records, extent = self.records, self.extent
+        ids, last, ct, ac = self.rqueue.expire(extent)
+        records.lose(ids, last, ct, ac, extent.left)
+        np.copyto(records.f, records.c_d, where=records.tail_period < extent.first)
 
-        A record that has not occurred after `horizon` ends.
+    def write_records(self, horizon: int | None) -> None:
+        """Stores the records that have changed; SQL then prunes those that have ended.
+
+        So has one that has not occurred after the `horizon` or, without one, in the window.
         """
-        db, records, before = self.db, self.records, int(self.window.before(self.t))
-        self._write_segments()
-        incoming = arrow.table(
-            items=arrow.name_lists(records.itemsets, self.vocabulary.names),
-            item_ids=records.itemsets,
-            missed=self.missed(before, records.since),
-            **records.columns(self.table),
+        db, records = self.db, self.records
+        self.rqueue.write()
+        records.missed[:] = self.missed(records.since)
+        new, changed, ended = records.changes_from(self._written)
+        if changed.any():
+            columns = {name: c[changed] for name, c in records.columns(self.table).items()}
+            db.run("fcp/update_records", monitor=self.id, incoming=arrow.table(**columns))
+        if new.any():
+            added = records.take(new)
+            names = arrow.name_lists(added.itemsets, self.vocabulary.names)
+            rows = arrow.table(items=names, item_ids=added.itemsets, **added.columns(self.table))
+            db.insert(self.table, rows, monitor=self.id)
+        pruned = db.arrow(
+            "fcp/prune_records", monitor=self.id, ended=arrow.table(id=ended), horizon=horizon
         )
-        db.run("fcp/merge_records", monitor=self.id, incoming=incoming)
-        pruned = db.arrow("fcp/prune_records", monitor=self.id, horizon=horizon)
-        if len(pruned):
-            self.records = records.take(~np.isin(records.id, arrow.to_numpy(pruned["id"])))
-        db.run("fcp/prune_rqueue", monitor=self.id)
-        db.run("fcp/expire_rqueue", monitor=self.id, before=before)
-        db.run("fcp/adjust_start", monitor=self.id)
-
-    def answer_parameters(self, complete_to_size: int | None) -> dict[str, int]:
-        n = int(self.window.size(self.t))
-        return {
-            "monitor": self.id,
-            "n": n,
-            "threshold": self.settings.threshold(n),
-            "largest": NEVER if complete_to_size is None else complete_to_size,
-        }
+        known, indices = records.find(arrow.to_numpy(pruned["id"]))
+        if known.any():
+            self.records = records.take(np.bincount(indices, minlength=len(records)) == 0)
+        # A record may also have come and gone within this commit.
+        if len(pruned) or self.state["next_id"] - self._ids_written > new.sum():
+            db.run("fcp/prune_rqueue", monitor=self.id)
+        self._written, self._ids_written = self.records.copy(), self.state["next_id"]

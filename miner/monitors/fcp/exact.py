@@ -1,34 +1,43 @@
 """The default monitor: the true frequent itemsets and counts at every commit.
 
-What the records' bounds leave open is settled from the kept baskets. Leaving baskets are
-subtracted, which settles a head segment that straddles the window's start. A record that began
-within the window is counted again from the window's start once it may be frequent. So a commit
-costs what arrived. The window is mined only where the records cannot vouch for the answer,
-or would cost more than that.
+The records are the state. A record's count is `f`, less the part of its head segment that has left
+a count window, and the answer is the records whose count reaches the threshold. So a commit costs
+what changed. The kept baskets are read again only for these:
+
+- A record that began within the window is *recounted* from its start once it may be frequent.
+- While the budget keeps large itemsets from being admitted, each one whose subsets are all nearly
+  frequent has a *pinned* record instead. No other can be frequent.
+- Where the records cannot vouch for the answer, the window is mined.
 """
 
 from typing import Any
 
 import numpy as np
 
-from miner.core.sets import Array
-from miner.kernels import bitmaps, lookup
+from miner.core.batch import Batch
+from miner.core.piece import Piece
+from miner.core.sets import Array, Sets
+from miner.kernels import eclat, lookup, occurrences, supersets
+from miner.kernels.eclat import Mined
 from miner.monitors.base import FROM_RECORDS, FROM_WINDOW, Outcome
-from miner.monitors.blocks import ALLOWANCE
-from miner.monitors.fcp.base import Fcp
-from miner.monitors.snapshots import SnapshotLog
+from miner.monitors.fcp import paths
+from miner.monitors.fcp.base import Fcp, FcpRecords
+from miner.monitors.fcp.snapshots import SnapshotLog
+from miner.monitors.windows.base import Extent
 from miner.store.baskets import Retention
 
-_MOST_CELLS = 2_000_000  # records times snapshots, counted in one step
-_MANY_RECORDS = 3000
+#: Reading the window is the cost of a recount, so it takes along the itemsets that have this share
+#: of the threshold, or are on their way to it.
+_NEARLY = 0.7
 
 
 class ExactFcp(Fcp):
-    exact = keeps_window = can_rebuild = True
+    exact = takes_changes = True
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._log = SnapshotLog(self)
+        self._path, self._recounted = paths.UPDATED, 0
         self._outcome = Outcome(FROM_RECORDS)
 
     def retention(self) -> Retention:
@@ -39,128 +48,189 @@ class ExactFcp(Fcp):
 
     def block_start(self, t: int) -> int:
         """What has left the window no longer matters, and may not be kept."""
-        return max(super().block_start(t), int(self.window.before(t)))
+        return max(super().block_start(t), self.extent.before)
+
+    def spared(self) -> Array:
+        return self.records.pinned > 0
+
+    def receive(self, batch: Batch, corrections: Piece, corrected: int) -> None:
+        self.plan_cuts(self.extent)
+        super().receive(batch, corrections, corrected)
 
     def take_snapshots(self) -> None:
-        """`advance` takes them on its way."""
+        window, commit = self.window, self._commit()
+        (self._path, snapshots), self._recounted = paths.choose(commit), 0
+        if snapshots == paths.STOP:
+            for extent in window.due:
+                self.advance(extent)
+                self._snapshot()
+        elif window.due:
+            self._log.add_afresh(window.due, self.blocks if snapshots == paths.SWEEP else None)
+        if self._path != paths.UPDATED:
+            if self.settings.period:
+                window.start()
+            self.restart(window.end if self._path == paths.SKIPPED else window.now.before)
 
-    def advance(self, end: int) -> None:
-        self.plan_cuts(end)
-        window, due, by_blocks = self.window, self.window.due, self.blocks.worthwhile
-        crowd = self._crowd(end) if by_blocks else 0
-        if not by_blocks or self._skipping_pays(end, crowd):
-            self._snapshot_by_mining(due.tolist())
-            due, by_blocks = due[:0], by_blocks and crowd < _MANY_RECORDS
-            self.restart(int(window.before(end)) if by_blocks else end)
-        elif self.state["start"] > window.before(self.t):  # the last commit passed blocks by
-            self.restart(int(window.before(self.t)))
-        vouched = by_blocks and self._advance_by_blocks(end, due)
-        self._outcome = Outcome(FROM_RECORDS) if vouched else self._settle_by_mining()
-
-    def _crowd(self, end: int) -> int:
-        """About how many records there will be. Before a long way, a trial of one block tells."""
-        length = self.blocks.length
-        if len(self.records) >= _MANY_RECORDS or self.window.before(end) <= self.t + length:
-            return len(self.records)
-        trial = next(self.mine_each([(end - length, end, self.blocks.allowance + 1)]))
-        return max(len(self.records), len(trial.itemsets))
-
-    def _skipping_pays(self, end: int, crowd: int) -> bool:
-        """Whether to pass over the baskets that will have left the window by `end`.
-
-        Their snapshots are then mined one by one. That is the cheaper way if those windows hardly
-        overlap. The more records there would be, the more they may.
-        """
-        if self.window.before(end) <= self.t:
-            return False
-        costly = crowd >= _MANY_RECORDS or self.blocks.allowance < ALLOWANCE
-        overlap = 5 + crowd / _MANY_RECORDS if costly else 1.5
-        return bool(self.window.size(self.window.due).sum() <= overlap * (end - self.t))
-
-    def _advance_by_blocks(self, end: int, due: Array) -> bool:
-        """Returns whether the records vouch for the answer at `end`."""
-        for stop, mined in self.mined_blocks(end):
-            start, reached = self.t, int(due.searchsorted(stop, "right"))
-            self.admit(mined)
-            snapshots, due = due[:reached], due[reached:]
-            while len(snapshots) > (most := 1 + _MOST_CELLS // (len(self.records) + 1000)):
-                self._step(int(snapshots[most - 1]), snapshots[:most], settle=False)
-                snapshots = snapshots[most:]
-            vouched = self._step(stop, snapshots, settle=stop == end)
-            if stop > start:
-                self.close_full_block()
-        return vouched
-
-    def _step(self, stop: int, snapshots: Array, *, settle: bool) -> bool:
-        """Takes in part of a block. Returns whether the records, if settled, vouch at its end."""
-        cuts = np.append(snapshots, stop) if settle else snapshots
-        if not len(cuts):
-            self.take_in(stop)
-            return False
-        counts, frequent, vouched = self._take_in_and_settle(stop, cuts)
-        self._snapshot(snapshots, counts, frequent, vouched[: len(snapshots)])
-        return bool(vouched[-1])
-
-    def _take_in_and_settle(self, stop: int, cuts: Array) -> tuple[Array, Array, Array]:
-        """The counts at each cut, which are frequent, and the cuts at which that is the answer."""
-        records, since = self.records, self.records.since.copy()
-        counts = self.take_in(stop, cuts)
-        befores, thresholds = self.window.before(cuts), self.thresholds(cuts)
-        vouched = self.vouches(cuts, thresholds)
-        late = np.flatnonzero(since > befores[0])
-        missed = self.missed(befores, since[late, None])
-        doubtful = ((missed > 0) & (counts[late] + missed >= thresholds) & vouched).any(axis=1)
-        if doubtful.any():
-            # Reading the window again is the cost, so take along those that are on their way.
-            pace = counts[late, -1] / np.maximum(cuts[-1] - since[late], 1)
-            rising = pace * (cuts[-1] - befores[-1]) >= 0.8 * thresholds[-1]
-            mask = np.zeros(len(records), bool)
-            mask[late[doubtful | rising]] = True
-            counts[mask] = self._count_again(mask, cuts)
-        frequent = counts >= thresholds
-        if (cut := self.cut_size(int(cuts[0]))) is not None:
-            # Larger frequent itemsets can exist only if some of the largest size at hand do.
-            vouched &= ~frequent[records.itemsets.sizes == cut].any(axis=0) & (cut > 0)
-        return counts, frequent, vouched
-
-    def _count_again(self, mask: Array, cuts: Array) -> Array:
-        """Back-fills records from the start of the first cut's window; returns their counts."""
-        old = self.records.take(mask)
-        again = self.kind.new(old.itemsets, self.take_ids(len(old)), self.window.before(cuts[0]))
-        again.in_block[:], again.credit[:], again.capped_at[:] = (
-            old.in_block,
-            old.credit,
-            old.capped_at,
+    def _commit(self) -> paths.Commit:
+        window, old, now, blocks = self.window, self.extent, self.window.now, self.blocks
+        replaces_window, records = now.before > old.t, len(self.records)
+        if blocks.worthwhile and replaces_window and records < paths.MANY_RECORDS:
+            trial = window.read(max(now.t - blocks.length, now.before), now.t, now).baskets
+            limits = blocks.allowance + 1, self.settings.max_size, self.settings.max_itemsets
+            records = max(records, len(eclat.mine(trial, *limits).counts))
+        touched, needed = window.blocks_touched(now.before, now.t), now.n // blocks.length + 2
+        threshold = self.settings.threshold(now.n)
+        scattered = bool(self.settings.period) and (
+            blocks.allowance * needed < threshold <= blocks.allowance * touched
         )
-        counts, _ = self.count(again, self.t, cuts)
-        self.records.put(mask, again)
+        return paths.Commit(
+            arrived=now.t - old.t,
+            n=now.n,
+            worthwhile=blocks.worthwhile,
+            replaces_window=replaces_window,
+            stale=self.state["start"] > old.before or now.last < old.last or scattered,
+            records=records,
+            snapshots=len(window.due),
+            snapshot_baskets=sum(extent.n for extent in window.due),
+        )
+
+    def advance(self, target: Extent) -> None:
+        left = self.extent.left
+        self.plan_cuts(target)
+        if self._path != paths.SKIPPED:
+            super().advance(target)
+        self.adjust_start()
+        self._trim_heads(left)
+        if self._path != paths.SKIPPED and self.vouches() and self._settle():
+            self._outcome = Outcome(FROM_RECORDS)
+        else:
+            mined = self.mine_window()
+            self._recount(mined.itemsets)
+            self._outcome = Outcome(FROM_WINDOW, mined.complete_to_size)
+
+    def admit(self, mined: Mined, stop: int) -> FcpRecords:
+        """Once a block has passed the budget, the sizes that are cut anyway need no admission."""
+        if mined.complete_to_size is not None and (cut := self.cut_size()) is not None:
+            mined = mined.take(mined.itemsets.sizes <= cut)
+        return super().admit(mined, stop)
+
+    def _trim_heads(self, left: int) -> None:
+        """Counts what has left a count window since `left`, of the segments that straddle it."""
+        extent, straddling = self.extent, self.records.t_s <= self.extent.left
+        straddling &= self.records.f > self.records.gone
+        if extent.left > left and straddling.any():
+            heads = self.records.take(straddling)
+            for piece in self.window.pieces(
+                max(left, int(heads.t_s.min()) - 1), extent.left, extent
+            ):
+                gone = occurrences.count_arrived(heads.itemsets, piece, heads.since, heads.t_s - 1)
+                self.records.gone[straddling] += gone
+
+    def _settle(self) -> bool:
+        """Gives whatever may be frequent a true count. False if that passes the budget."""
+        records, extent, cut = self.records, self.extent, self.cut_size()
+        threshold, counts = self.settings.threshold(extent.n), records.f - records.gone
+        missed, sizes = self.missed(records.since), records.itemsets.sizes
+        admitted = sizes <= (np.inf if cut is None else cut)
+        possible = counts + missed >= threshold
+        doubtful = possible & admitted & (missed > 0)
+        unknown = Sets.of()
+        if cut is None or cut == self.settings.max_size:
+            records.pinned[:] = 0
+        elif not cut or (found := self._unknown_supersets(possible, cut)) is None:
+            return False
+        else:
+            unknown = found
+        if doubtful.any() or len(unknown):
+            pace = counts * (extent.t - extent.before) / np.maximum(extent.t - records.since, 1)
+            nearly = possible | (np.where(missed, pace, counts) >= _NEARLY * threshold)
+            wanted = records.itemsets.take(nearly & admitted & (missed > 0))
+            if len(unknown) and cut:
+                larger = self._larger(nearly, cut, int(_NEARLY * threshold))
+                if (larger := larger or self._larger(possible, cut, threshold)) is None:
+                    return False
+                self._recount(Sets.concat([wanted, larger]))
+                self.records.pinned[:] = lookup.find(self.records.itemsets, larger) >= 0
+            else:
+                self._recount(wanted)
+        return int((self._counts() >= threshold).sum()) <= self.settings.max_itemsets
+
+    def _candidates(self, itemsets: Sets) -> Sets | None:
+        largest = self.settings.max_size or np.inf
+        return supersets.candidates(
+            itemsets.take(itemsets.sizes < largest), self.settings.max_itemsets
+        )
+
+    def _trusted(self, chosen: Array, cut: int) -> Sets:
+        """Of the chosen records, those of the cut size, and the larger ones with true counts."""
+        sizes, whole = self.records.itemsets.sizes, self.records.since <= self.extent.before
+        return self.records.itemsets.take(chosen & ((sizes == cut) | ((sizes > cut) & whole)))
+
+    def _unknown_supersets(self, chosen: Array, cut: int) -> Sets | None:
+        """The itemsets past the cut size that lack a true count, though all their subsets are
+        among the chosen records. None if they pass the budget.
+        """
+        if (candidates := self._candidates(self._trusted(chosen, cut))) is None:
+            return None
+        known = self._trusted(np.ones(len(chosen), bool), cut)
+        return candidates.take(lookup.find(candidates, known) < 0)
+
+    def _larger(self, chosen: Array, cut: int, least: int) -> Sets | None:
+        """The itemsets past the cut size all of whose subsets are chosen, or reach the count
+        `least`. None if they pass the budget.
+        """
+        if (seeds := self._unknown_supersets(chosen, cut)) is None:
+            return None
+        known = self._trusted(chosen, cut)
+        items = np.unique(known.flat)
+        parts = (supersets.holders(seeds, part, items) for part in self.window.baskets(self.extent))
+        limits = self.settings.max_size, self.settings.max_itemsets
+        found = supersets.mine(seeds, parts, max(least, 1), *limits)
+        if found.complete_to_size is not None:
+            return None
+        new = found.itemsets.take(lookup.find(found.itemsets, known) < 0)
+        if (candidates := self._candidates(Sets.concat([known, new]))) is None:
+            return None
+        return Sets.concat([candidates, new.take(lookup.find(new, candidates) < 0)])
+
+    def _recount(self, itemsets: Sets) -> None:
+        """Gives each of these itemsets a record that has counted the whole window."""
+        records, extent = self.records, self.extent
+        rows = lookup.find(itemsets, records.itemsets)
+        lacking = np.append(records.since, extent.t + 1)[rows] > extent.before
+        if not lacking.any():
+            return
+        again, rows = self.new_records(itemsets.take(lacking), extent.before), rows[lacking]
+        for piece in self.window.contents(extent):
+            self.count(again, piece)
+        again.in_block[:] = occurrences.count(
+            again.itemsets, self.open_block(self.t, extent).baskets
+        )
+        again.credit[:] = np.append(records.credit, 0)[rows]
+        again.capped_at[:] = np.append(records.capped_at, 0)[rows]
+        self.records = records.take(np.bincount(rows + 1, minlength=len(records) + 1)[1:] == 0)
+        self.records += again
+        self._recounted += len(again)
+
+    def _counts(self) -> Array:
+        """Each record's count in the window, without the later periods that it may have seen."""
+        records, extent = self.records, self.extent
+        counts = records.f - records.gone
+        if extent.last < self.window.now.last and extent.t > 0:
+            ids, ac = self.rqueue.ahead(extent)
+            known, rows = records.find(ids)
+            counts -= np.bincount(rows, ac[known], len(records)).astype(np.int64)
+            counts -= (records.f - records.c_d) * (records.tail_period > extent.last)
         return counts
 
-    def _snapshot(self, due: Array, counts: Array, frequent: Array, vouched: Array) -> None:
-        if len(columns := np.flatnonzero(vouched)):
-            itemsets = self.records.itemsets
-            self._log.add(due[columns], itemsets, counts[:, columns], frequent[:, columns])
-        if len(columns) < len(due):
-            self._snapshot_by_mining(due[~vouched].tolist())
-
-    def _snapshot_by_mining(self, due: list[int]) -> None:
-        for t, mined in zip(due, self.mined_windows(due), strict=True):
-            self._log.add_mined(t, mined)
-
-    def _settle_by_mining(self) -> Outcome:
-        """Mines the window, and gives each itemset of the answer a settled record."""
-        mined = self.mine_window(self.t)
-        self.add_records(mined.itemsets, self.t)
-        records, before = self.records, self.window.before(self.t)
-        mask = (records.since > before) & (lookup.find(records.itemsets, mined.itemsets) >= 0)
-        if mask.any():
-            self._count_again(mask, np.array([self.t]))
-            open_block = self.window.read(self.block_start(self.t), self.t)
-            records.in_block[mask] = bitmaps.count(records.itemsets.take(mask), open_block)
-        return Outcome(FROM_WINDOW, mined.complete_to_size)
+    def _snapshot(self) -> None:
+        counts, complete = self._counts(), self._outcome.complete_to_size
+        frequent = counts >= self.settings.threshold(self.extent.n)
+        frequent &= self.records.itemsets.sizes <= (np.inf if complete is None else complete)
+        answer = Mined(self.records.itemsets, counts, complete).take(frequent)
+        self._log.add_mined(self.extent, answer)
 
     def write(self) -> Outcome:
         self._log.write()
-        self.write_records(horizon=int(self.window.before(self.t)))
-        self.db.run("fcp/answer_exact", **self.answer_parameters(self._outcome.complete_to_size))
-        return self._outcome
+        self.write_records(horizon=None)
+        return self._outcome._replace(path=self._path, recounted=self._recounted)

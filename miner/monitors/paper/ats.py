@@ -4,9 +4,9 @@ It can miss a frequent itemset, and its estimates have no bounds.
 """
 
 from miner.core import arrow
+from miner.core.piece import Piece
 from miner.core.sets import Array
-from miner.kernels import stamps
-from miner.kernels.bitmaps import Tile
+from miner.kernels import occurrences, stamps
 from miner.kernels.stamps import Stamps
 from miner.monitors.paper.base import Published
 from miner.monitors.records import Records
@@ -26,9 +26,10 @@ class AtsRecords(Records):
 class Ats(Published[AtsRecords]):
     kind, table = AtsRecords, schema.ats_records
 
-    def occurred(self, records: AtsRecords, tile: Tile) -> None:
+    def count(self, records: AtsRecords, piece: Piece) -> None:
         own = Stamps(records.t_s, records.f, records.mean, records.rest, records.expires)
-        stamps.append(own, tile, records.seen, self.width)
+        for tile in occurrences.tiles(records.itemsets, piece.baskets):
+            stamps.append(own, tile, piece.t, self.width)
 
     def lives(self) -> tuple[Array, Array, Array]:
         return self.records.t_s, self.records.f, self.records.expires

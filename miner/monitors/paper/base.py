@@ -21,18 +21,21 @@ from miner.monitors import tables
 from miner.monitors.admission import BlockMonitor, R
 from miner.monitors.base import FROM_RECORDS, Outcome
 from miner.monitors.blocks import Blocks
+from miner.monitors.windows.base import Extent
 from miner.store.baskets import Retention
 
 
 class Published(BlockMonitor[R]):
-    exact = keeps_window = False
+    exact = False
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         assert isinstance(self.settings.window, int)
         self.width = self.settings.window
-        self.blocks = Blocks.plan(replace(self.settings, approximate=True))
         self.error = self.settings.error or self.settings.min_support / 2
+
+    def plan_blocks(self) -> Blocks:
+        return Blocks.plan(replace(self.settings, approximate=True))
 
     @abstractmethod
     def lives(self) -> tuple[Array, Array, Array]:
@@ -46,11 +49,11 @@ class Published(BlockMonitor[R]):
         return self.t - self.width + 1
 
     def retention(self) -> Retention:
-        return Retention(after=max(self.blocks.start(self.window.end), self.state["start"]))
+        return Retention(after=self.block_start(self.window.end))
 
-    def advance(self, end: int) -> None:
+    def advance(self, target: Extent) -> None:
         """A whole block admits what can pass ε at its end; the open one, what can pass `s` now."""
-        pruning_point = self.blocks.start(end)
+        end, pruning_point = target.t, target.t - target.t % self.blocks.length
         steps = (
             (pruning_point, self.blocks.length, self.error),
             (end, end - pruning_point, self.settings.min_support),
@@ -59,20 +62,21 @@ class Published(BlockMonitor[R]):
             compensation = max(floor((self.width - arrived - 1) * self.error), 0)
             least = max(ceil(support * self.width) - compensation, 1)
             self.blocks = replace(self.blocks, allowance=least - 1)
-            super().advance(stop)
+            if stop > self.t:
+                super().advance(self.window.at(stop))
+        self.extent = target
 
-    def _has_claim(self) -> Array:
+    def has_claim(self) -> Array:
         """Credit plays no part here."""
         return np.ones(len(self.records), bool)
 
-    def close_full_block(self) -> None:
-        if self.t % self.blocks.length == 0:
-            survivors = arrow.to_numpy(self.estimates(self.error)["id"])
-            self.records = self.records.take(np.isin(self.records.id, survivors))
+    def close_block(self) -> None:
+        survivors = arrow.to_numpy(self.estimates(self.error)["id"])
+        self.records = self.records.take(np.isin(self.records.id, survivors))
 
     def write(self) -> Outcome:
         self.store_records()
-        cut = self.cut_size(self.t)
+        cut = self.cut_size()
         self.db.run(
             "published/answer",
             monitor=self.id,

@@ -1,21 +1,47 @@
-"""A monitor's view of the stream: baskets by position, and where the window of each starts.
+"""What a monitor needs to know of its window, whether that counts baskets or periods.
 
-Positions count from 1, and a span `(after, end]` holds `end - after` baskets.
+A position is a basket's number `t` in order of arrival, and a span `(after, end]` holds
+`end - after` of them.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from miner.core.batch import Batch
+from miner.core.piece import Piece
 from miner.core.sets import Array, Sets
 from miner.options.monitor import Settings
 from miner.store.baskets import KeptBaskets, Retention
 
-_PIECE = 500_000
+_PIECE = 250_000
+
+
+class Extent(NamedTuple):
+    """The window at one moment."""
+
+    #: The newest position that has arrived by then.
+    t: int
+    #: Every basket of the window arrived after this position.
+    before: int
+    #: How many baskets it holds.
+    n: int
+    #: The baskets up to this position have left it. In a time window that is never known.
+    left: int = 0
+    #: The numbers of its first and last period. A count window is all in period 0.
+    first: int = 0
+    last: int = 0
+
+
+class Lineup(NamedTuple):
+    """Baskets in an order in which window `i` of several is `(befores[i], ends[i]]`."""
+
+    read: Callable[[int, int], Sets]
+    befores: Array
+    ends: Array
 
 
 class Window(ABC):
@@ -23,60 +49,89 @@ class Window(ABC):
         self.settings, self.kept = settings, kept
         #: The newest position.
         self.end: int = state.get("end", 0)
-        #: The positions at which snapshots are due in this commit, in order.
-        self.due: Array = np.empty(0, np.int64)
-        #: How far back from the newest position its monitor reads, however short the window.
-        self.reach_back = 0
+        #: The position at which a basket was last corrected.
+        self.corrected_at: int = state.get("corrected_at", -1)
+        #: The moments at which snapshots are due in this commit, in order.
+        self.due: list[Extent] = []
+        #: Set by its monitor: whether late and corrected baskets count, and a block's length.
+        self.takes_changes, self.block = False, 1
 
-    @abstractmethod
     def state(self) -> dict[str, Any]:
         """What the constructor needs to go on from here, in the types of JSON."""
+        return {"end": self.end, "corrected_at": self.corrected_at}
 
     @abstractmethod
-    def start(self) -> int:
-        """Takes up the kept baskets for a new monitor; returns the position before its window."""
-
-    def is_late(self, batch: Batch) -> Array:
-        """Which of the arriving baskets belong before others that are already in."""
-        return np.zeros(len(batch), bool)
+    def start(self) -> None:
+        """Takes up the kept baskets, for a monitor that is about to count them from nothing."""
 
     @abstractmethod
-    def extend(self, batch: Batch) -> None:
-        """Takes in the arriving baskets, leaving out late ones."""
+    def extend(self, batch: Batch, corrections: Piece) -> int:
+        """Takes in one commit's baskets. Returns how many it leaves out for being late."""
 
     @abstractmethod
-    def rearrange(self) -> int:
-        """Takes in the arriving baskets and a changed past, both from the store.
+    def at(self, t: int) -> Extent:
+        """The window on the way through this commit, when position `t` has just arrived."""
 
-        Returns the position after which a monitor must read again.
-        """
+    @property
+    def now(self) -> Extent:
+        return self.at(self.end)
 
     @abstractmethod
-    def read(self, after: int, end: int) -> Sets: ...
+    def read(self, after: int, end: int, extent: Extent) -> Piece:
+        """The baskets in `(after, end]`. Those that have left by `extent` may be missing."""
 
-    def pieces(self, after: int, end: int) -> Iterator[tuple[int, Sets]]:
-        """A span in parts of bounded size, each with the position before it."""
+    def pieces(self, after: int, end: int, extent: Extent) -> Iterator[Piece]:
+        """What `read` gives, in parts of bounded size."""
         for start in range(after, end, _PIECE):
-            yield start, self.read(start, min(start + _PIECE, end))
+            yield self.read(start, min(start + _PIECE, end), extent)
+
+    def corrected(self, after: int, extent: Extent) -> Piece:
+        """The window's baskets up to a position whose present form has arrived since."""
+        if not self.takes_changes or self.corrected_at < after:
+            return Piece.concat([])
+        return self.remaining(self.kept.read_corrected(after), extent)
+
+    def contents(self, extent: Extent) -> Iterator[Piece]:
+        """The baskets of the window, and any of later periods that have arrived by then."""
+        yield self.corrected(extent.before, extent)
+        yield from self.pieces(extent.before, extent.t, extent)
+
+    def baskets(self, extent: Extent) -> Iterator[Sets]:
+        """Just the baskets of the window, in parts."""
+        for piece in self.contents(extent):
+            numbers = self.periods(piece)
+            yield piece.take((numbers >= extent.first) & (numbers <= extent.last)).baskets
+
+    def remaining(self, piece: Piece, extent: Extent) -> Piece:
+        """Those of some baskets that have not left the window."""
+        return piece.take((piece.t > extent.left) & (self.periods(piece) >= extent.first))
 
     @abstractmethod
-    def before(self, t: Any) -> Any:
-        """The position before the window that ends at `t`, a number or an array."""
+    def lineup(self, extents: list[Extent]) -> Lineup: ...
 
-    @abstractmethod
-    def size(self, t: Any) -> Any:
-        """`n`: how many baskets count in the window that ends at `t`."""
+    def periods(self, piece: Piece) -> Array:
+        """The number of each basket's period."""
+        return np.zeros_like(piece.t)
 
-    def period_ends(self, after: int, end: int) -> Array:
-        return np.empty(0, np.int64)
-
-    def period(self, t: int) -> datetime | None:
-        """When the period that holds `t` began, on the store's clock."""
+    def period_start(self, extent: Extent) -> datetime | None:
+        """When the window's last period began, on the store's clock."""
         return None
 
     def empty_periods(self) -> list[dict[str, Any]]:
         """The window's runs of periods without data, from the stream's first period on."""
         return []
+
+    @abstractmethod
+    def blocks_ended(self, t: Any) -> Any:
+        """How many blocks have ended by a position, or by each of an array, since some start."""
+
+    @abstractmethod
+    def block_end(self, number: int) -> int:
+        """The position by which this many blocks have ended."""
+
+    def blocks_touched(self, after: Any, end: Any) -> Any:
+        """How many blocks the span `(after, end]` touches; numbers or arrays."""
+        return (self.blocks_ended(end - 1) - self.blocks_ended(after) + 1) * (end > after)
 
     @property
     @abstractmethod
@@ -91,6 +146,3 @@ class Window(ABC):
     @abstractmethod
     def retain_windows(self, count: int) -> Retention:
         """What to keep so as to read this many windows back."""
-
-    def retain_after(self, position: int) -> Retention:
-        return Retention(after=position)

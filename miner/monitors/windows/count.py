@@ -6,14 +6,14 @@ import numpy as np
 
 from miner.core.batch import Batch
 from miner.core.periods import END_OF_TIME
-from miner.core.sets import Sets
-from miner.monitors.windows.base import Window
+from miner.core.piece import Piece
+from miner.monitors.windows.base import Extent, Lineup, Window
 from miner.options.monitor import Settings
 from miner.store.baskets import KeptBaskets, Retention
 
 
 class CountWindow(Window):
-    """The last `window` baskets in order of arrival, or all of them. A position is a `t`."""
+    """The last `window` baskets in order of arrival, or all of them."""
 
     def __init__(self, settings: Settings, kept: KeptBaskets, state: dict[str, Any]) -> None:
         super().__init__(settings, kept, state)
@@ -23,38 +23,38 @@ class CountWindow(Window):
         self._holes = np.array(state.get("holes", []), np.int64)
 
     def state(self) -> dict[str, Any]:
-        holes = self._holes[self._holes > self.before(self.end)]
-        return {"end": self.end, "origin": self._origin, "holes": holes.tolist()}
+        holes = self._holes[self._holes > self.now.before]
+        return super().state() | {"origin": self._origin, "holes": holes.tolist()}
 
-    def start(self) -> int:
+    def start(self) -> None:
         self._origin, self.end = self.kept.stream.kept_after, self.kept.stream.t
-        self._holes = self.kept.holes()
-        return int(self.before(self.end))
+        self._holes, self.corrected_at = self.kept.holes(), self.end
 
-    def extend(self, batch: Batch) -> None:
-        self._catch_up()
-
-    def _catch_up(self) -> None:
+    def extend(self, batch: Batch, corrections: Piece) -> int:
+        if len(corrections.t):
+            self._holes, self.corrected_at = self.kept.holes(), self.end
         old, self.end, every = self.end, self.kept.stream.t, self.settings.snapshot_every
         if isinstance(every, int):
-            self.due = np.arange(old // every + 1, self.end // every + 1) * every
+            self.due = list(map(self.at, range(old - old % every + every, self.end + 1, every)))
+        return 0
 
-    def rearrange(self) -> int:
-        start, self._holes = int(self.before(self.end)), self.kept.holes()
-        self._catch_up()
-        return start
+    def at(self, t: int) -> Extent:
+        before, holes = max(t - self._width, min(self._origin, t)), self._holes
+        empty = int(np.diff(holes.searchsorted([before + 1, t + 1]))[0]) if len(holes) else 0
+        return Extent(t, before, t - before - empty, before)
 
-    def read(self, after: int, end: int) -> Sets:
+    def read(self, after: int, end: int, extent: Extent) -> Piece:
         return self.kept.read(after, end)
 
-    def before(self, t: Any) -> Any:
-        return np.maximum(t - self._width, self._origin)
+    def lineup(self, extents: list[Extent]) -> Lineup:
+        ends, befores = np.array([extent[:2] for extent in extents]).T
+        return Lineup(lambda after, end: self.kept.read(after, end).baskets, befores, ends)
 
-    def size(self, t: Any) -> Any:
-        before = self.before(t)
-        if not len(self._holes):
-            return t - before
-        return t - before - (self._holes.searchsorted(t + 1) - self._holes.searchsorted(before + 1))
+    def blocks_ended(self, t: Any) -> Any:
+        return t // self.block
+
+    def block_end(self, number: int) -> int:
+        return number * self.block
 
     @property
     def given(self) -> Retention:

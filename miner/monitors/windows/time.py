@@ -1,180 +1,204 @@
-"""The lane of a time window: the newest period that holds data, and some before it."""
+"""The window of the newest period that holds data, and some periods before it."""
 
 from datetime import datetime
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from miner.core import arrow
 from miner.core.batch import Batch
 from miner.core.periods import END_OF_TIME, Calendar, Duration, to_local
-from miner.core.sets import Array, Sets
-from miner.monitors.windows.base import Window
+from miner.core.piece import Piece
+from miner.core.sets import Array
+from miner.monitors.windows.base import Extent, Lineup, Window
 from miner.options.monitor import Settings
-from miner.store.baskets import KeptBaskets, Retention, in_order
+from miner.store.baskets import KeptBaskets, Retention
+
+
+class Periods(NamedTuple):
+    """An entry for each period that holds data, in order."""
+
+    numbers: Array
+    sizes: Array
+    #: The position before its first arrival, and that of its last.
+    befores: Array
+    lasts: Array
+
+    def with_baskets(
+        self, numbers: Array, arrived_after: Array, t: Array, signs: Array
+    ) -> "Periods":
+        """With baskets in these periods added or, by their signs, taken out."""
+        heads = np.flatnonzero(np.diff(numbers, prepend=-END_OF_TIME))
+        distinct, rows = np.unique(np.append(self.numbers, numbers[heads]), return_inverse=True)
+        sizes, lasts = np.zeros((2, len(distinct)), np.int64)
+        befores = np.full(len(distinct), END_OF_TIME)
+        for total, combine, own, added in (
+            (sizes, np.add, self.sizes, signs),
+            (befores, np.minimum, self.befores, arrived_after),
+            (lasts, np.maximum, self.lasts, t),
+        ):
+            combine.at(total, rows, np.append(own, combine.reduceat(added, heads)))
+        return Periods(*(column[sizes > 0] for column in (distinct, sizes, befores, lasts)))
 
 
 class TimeWindow(Window):
-    """Baskets stand in order of period, then of arrival.
-
-    While they arrive in order, a position is a `t`. A late basket either has the lane rearranged,
-    after which the positions up to `_arranged_to` are found by time, or it gets no position.
-    """
+    """A late basket is one that leaves early. Only the baskets that count fill its blocks."""
 
     def __init__(self, settings: Settings, kept: KeptBaskets, state: dict[str, Any]) -> None:
         super().__init__(settings, kept, state)
         assert isinstance(settings.window, Duration) and settings.period
         self._period, self._length = settings.period, settings.window
         self._width = settings.window.periods_of(settings.period) or 1
-        # The number and last position of each period that holds data. The first only marks
-        # where the second begins.
-        self._numbers = np.array(state.get("numbers", [-END_OF_TIME]), np.int64)
-        self._ends = np.array(state.get("ends", [0]), np.int64)
-        self._arranged_to: int = state.get("arranged_to", 0)
-        # Past the position `_gaps[i]`, a `t` is `_skipped[i]` more than its position.
-        self._gaps = np.array(state.get("gaps", [-1]), np.int64)
-        self._skipped = np.array(state.get("skipped", [0]), np.int64)
+        #: Where the blocks end. The first entry only marks where the second block begins.
+        self._block_ends = np.array(state.get("block_ends", [0]), np.int64)
+        #: How many baskets the open block holds.
+        self._filled: int = state.get("filled", 0)
         #: Baskets before this instant were gone when the monitor was added.
         self._known_since: int | None = state.get("known_since")
-        self._read: tuple[int, Sets] = (0, Sets.of())
+        #: Up to this position late baskets count in any case: they were in when it was added.
+        self._started_at: int = state.get("started_at", 0)
+        self._set(Periods(*(np.array(state.get(c, []), np.int64) for c in Periods._fields)))
+
+    def _set(self, held: Periods, reached: int = END_OF_TIME) -> None:
+        """`reached` is the number of the period that the window had come to before this commit."""
+        self.held = held
+        self._totals = np.append(0, np.cumsum(held.sizes))
+        self._befores = np.minimum.accumulate(held.befores[::-1])[::-1]
+        #: The window moves on from a period only once this commit has brought all of it.
+        self._ends = np.maximum.accumulate(held.lasts)
+        self._reached = min(int(held.numbers.searchsorted(reached)), len(held.numbers) - 1)
 
     @property
-    def _calendar(self) -> Calendar:
+    def calendar(self) -> Calendar:
         return Calendar(self._period, self.kept.stream.timezone)
 
+    @property
+    def _newest(self) -> int:
+        return int(self.held.numbers[-1]) if len(self.held.numbers) else -END_OF_TIME
+
     def state(self) -> dict[str, Any]:
-        return {
-            "end": self.end,
-            "numbers": self._numbers.tolist(),
-            "ends": self._ends.tolist(),
-            "arranged_to": self._arranged_to,
-            "gaps": self._gaps.tolist(),
-            "skipped": self._skipped.tolist(),
+        periods = {name: column.tolist() for name, column in self.held._asdict().items()}
+        return super().state() | periods | {
+            "block_ends": self._block_ends.tolist(),
+            "filled": self._filled,
             "known_since": self._known_since,
-        }
+            "started_at": self._started_at,
+        }  # fmt: skip
 
-    def start(self) -> int:
-        self._known_since = self.kept.stream.kept_since
-        return self._arrange(END_OF_TIME)
+    def _forget_the_past(self) -> None:
+        """Drops the periods and blocks before the window and the open block, but for the last."""
+        now, open_block = self.now, self._block_ends[-1]
+        first = min(self.held.numbers.searchsorted(now.first), self._ends.searchsorted(open_block))
+        self._set(Periods(*(column[max(first - 1, 0) :] for column in self.held)))
+        self._block_ends = self._block_ends[self.blocks_ended(now.before) :]
 
-    def _periods(self, batch: Batch) -> tuple[Array, Array]:
-        """Each arriving basket's period, and whether that is late."""
+    def start(self) -> None:
+        stream, calendar, since = self.kept.stream, self.calendar, END_OF_TIME
+        if stream.newest is not None:
+            since = calendar.window_start(calendar.number(stream.newest), self._length)
+        t, instants = self.kept.times(since)
+        past = self.held.numbers[self.held.numbers < calendar.number(since)][-1:] if len(t) else t
+        earlier = Periods(past, np.ones_like(past), np.zeros_like(past), np.zeros_like(past))
+        self._set(earlier.with_baskets(calendar.numbers(instants), t - 1, t, np.ones_like(t)))
+        self.end = self._started_at = self.corrected_at = stream.t
+        self._known_since = stream.kept_since
+        self._block_ends, self._filled = np.array([t[0] - 1 if len(t) else self.end]), 0
+        self._fill_blocks(t)
+
+    def extend(self, batch: Batch, corrections: Piece) -> int:
+        self._forget_the_past()
+        old, was_open, held = self.now, self._newest, self.held
+        if len(corrections.t):
+            forms, self.corrected_at = self.remaining(corrections, old), self.end
+            held = held.with_baskets(self.periods(forms), forms.arrived_after, forms.t, forms.signs)
         instants = np.empty(0, np.int64) if batch.instants is None else batch.instants
-        numbers = self._calendar.numbers(instants)
-        return numbers, numbers < np.maximum.accumulate(np.maximum(numbers, self._numbers[-1]))
+        numbers = self.calendar.numbers(instants)
+        on_time = np.maximum.accumulate(np.maximum(numbers, was_open))
+        counts = numbers >= (old.first if self.takes_changes else on_time)
+        t, self.end = self.end + 1 + np.flatnonzero(counts), self.end + len(batch)
+        self._set(held.with_baskets(numbers[counts], t - 1, t, np.ones_like(t)), was_open)
+        self._fill_blocks(t)
+        self.due = self._snapshots_due(old.t)
+        if self._newest < was_open:  # its newest baskets were corrected away, so "now" goes back
+            self.start()
+        return 0 if self.takes_changes else len(batch) - len(t)
 
-    def is_late(self, batch: Batch) -> Array:
-        return self._periods(batch)[1]
+    def _fill_blocks(self, t: Array) -> None:
+        ends = t[self.block - self._filled - 1 :: self.block]
+        self._block_ends = np.append(self._block_ends, ends)
+        self._filled = (self._filled + len(t)) % self.block
 
-    def extend(self, batch: Batch) -> None:
-        self._forget_the_old()
-        was_open, (numbers, late) = int(self._numbers[-1]), self._periods(batch)
-        gaps, lengths = np.unique(self.end + np.cumsum(~late)[late], return_counts=True)
-        self._gaps = np.concatenate((self._gaps, gaps))
-        self._skipped = np.concatenate((self._skipped, self._skipped[-1] + np.cumsum(lengths)))
-        self._append(numbers[~late])
-        self._find_due(was_open)
-
-    def _forget_the_old(self) -> None:
-        reached = int(self._ends.searchsorted(self.end - self.reach_back, "right")) - 1
-        first = max(min(int(self._row_before(self.end)), reached), 0)
-        self._numbers, self._ends = self._numbers[first:], self._ends[first:]
-        first = max(int(self._gaps.searchsorted(self._ends[0])) - 1, 0)
-        self._gaps, self._skipped = self._gaps[first:], self._skipped[first:]
-
-    def _append(self, numbers: Array) -> None:
-        """Adds a position for each of `numbers`, which never fall."""
-        self._read = (0, Sets.of())
-        if len(numbers):
-            lasts = np.flatnonzero(np.append(numbers[1:] != numbers[:-1], True))
-            whole = len(self._numbers) - int(numbers[0] == self._numbers[-1])
-            self._numbers = np.concatenate((self._numbers[:whole], numbers[lasts]))
-            self._ends = np.concatenate((self._ends[:whole], self.end + lasts + 1))
-            self.end += len(numbers)
-
-    def _find_due(self, was_open: int) -> None:
+    def _snapshots_due(self, earliest: int) -> list[Extent]:
         """A snapshot is due at the end of its span, once a later span holds data."""
-        every, calendar = self.settings.snapshot_every, self._calendar
-        if isinstance(every, Duration):
-            first = max(int(self._numbers.searchsorted(was_open)), 1)
-            starts = np.array([calendar.start(n) for n in self._numbers[first:]], np.int64)
-            spans = Calendar(every, calendar.timezone).numbers(starts)
-            self.due = self._ends[first:-1][spans[:-1] != spans[1:]]
+        every, calendar = self.settings.snapshot_every, self.calendar
+        if not isinstance(every, Duration) or self._reached < 0:
+            return []
+        starts = np.array([calendar.start(n) for n in self.held.numbers[self._reached :]], np.int64)
+        spans = Calendar(every, calendar.timezone).numbers(starts)
+        rows = self._reached + np.flatnonzero(spans[:-1] != spans[1:])
+        return [self._extent(row, max(int(self._ends[row]), earliest)) for row in rows.tolist()]
 
-    def rearrange(self) -> int:
-        was_open = int(self._numbers[-1])
-        start = self._arrange(was_open)
-        self._find_due(was_open)
-        return start
+    def at(self, t: int) -> Extent:
+        row = min(max(int(self._ends.searchsorted(t)), self._reached), len(self._ends) - 1)
+        return self._extent(row, t)
 
-    def _arrange(self, period: int) -> int:
-        """Numbers the baskets anew from the window of `period`, or of the newest if earlier."""
-        stream, calendar, since = self.kept.stream, self._calendar, -END_OF_TIME
-        if stream.newest is not None and period > -END_OF_TIME:
-            since = calendar.window_start(min(period, calendar.number(stream.newest)), self._length)
-        rows = self.kept.db.arrow("store/basket_times", since=since)
-        self._arranged_to, self.end = stream.t, stream.t - len(rows)
-        self._numbers, self._ends = np.array([-END_OF_TIME]), np.array([self.end])
-        self._append(np.sort(calendar.numbers(arrow.to_numpy(rows["instant"]))))
-        return int(self._ends[0])
+    @property
+    def now(self) -> Extent:
+        return self._extent(len(self._ends) - 1, self.end)
 
-    def _t(self, positions: Any) -> Any:
-        return positions + self._skipped[self._gaps.searchsorted(positions) - 1]
+    def _extent(self, row: int, t: int) -> Extent:
+        if row < 0:
+            return Extent(t, t, 0, 0, -END_OF_TIME, -END_OF_TIME)
+        last = int(self.held.numbers[row])
+        first = int(self.held.numbers.searchsorted(last - self._width + 1))
+        before, n = min(int(self._befores[first]), t), self._totals[row + 1] - self._totals[first]
+        return Extent(t, before, int(n), 0, last - self._width + 1, last)
 
-    def read(self, after: int, end: int) -> Sets:
-        split = min(max(after, self._arranged_to), end)
-        parts = [self._read_arranged(after, split)] if after < split else []
-        if split < end:
-            first, last = int(self._t(split + 1)), int(self._t(end))
-            parts.append(self.kept.read(first - 1, last))
-            if last - first >= end - split:
-                parts[-1] = parts[-1].take(self._t(np.arange(split, end) + 1) - first)
-        return Sets.concat(parts)
+    def _since(self, extent: Extent) -> int:
+        return self.calendar.start(extent.first) if extent.first > -END_OF_TIME else -END_OF_TIME
 
-    def _read_arranged(self, after: int, end: int) -> Sets:
-        start, baskets = self._read
-        if not start <= after <= end <= start + len(baskets):
-            ahead = min(max(end, after + 100_000), self._arranged_to)
-            first, last = self._ends.searchsorted([after + 1, ahead])
-            calendar = self._calendar
-            rows = self.kept.db.arrow(
-                "store/baskets_by_time",
-                since=calendar.start(self._numbers[first]),
-                until=calendar.start(self._numbers[last] + 1),
-                end=self._arranged_to,
-            )
-            numbers = calendar.numbers(arrow.to_numpy(rows["instant"]))
-            start = int(self._ends[first - 1])
-            baskets = in_order(rows, arrow.to_numpy(rows["t"]), numbers)
-            self._read = start, baskets
-        return baskets.slice(after - start, end - start)
+    def read(self, after: int, end: int, extent: Extent) -> Piece:
+        if self.takes_changes:
+            return self.kept.read_since(after, end, self._since(extent))
+        # Its blocks must hold the same baskets wherever the commits fall, so none is missing.
+        piece = self.kept.read_since(after, end, -END_OF_TIME)
+        rows = np.minimum(self._ends.searchsorted(piece.t), len(self._ends) - 1)
+        numbers = self.periods(piece)
+        early = (piece.t <= self._started_at) & (numbers >= extent.first)
+        return piece.take((numbers == self.held.numbers[rows]) | early)
 
-    def _row_before(self, t: Any) -> Any:
-        own = self._numbers[self._ends.searchsorted(t)]
-        return np.maximum(self._numbers.searchsorted(own - self._width, "right") - 1, 0)
+    def lineup(self, extents: list[Extent]) -> Lineup:
+        whole = extents[0]._replace(t=extents[-1].t)
+        piece = Piece.concat([self.remaining(one, whole) for one in self.contents(whole)])
+        numbers, baskets = self.periods(piece), piece.baskets
+        if (numbers[1:] < numbers[:-1]).any():
+            order = np.argsort(numbers, kind="stable")
+            numbers, baskets = numbers[order], baskets.take(order)
+        _, _, _, _, firsts, lasts = (np.array(column) for column in zip(*extents, strict=True))
+        return Lineup(baskets.slice, numbers.searchsorted(firsts), numbers.searchsorted(lasts + 1))
 
-    def before(self, t: Any) -> Any:
-        return self._ends[self._row_before(t)]
+    def periods(self, piece: Piece) -> Array:
+        return self.calendar.numbers(piece.instants)
 
-    def size(self, t: Any) -> Any:
-        return t - self.before(t)
+    def period_start(self, extent: Extent) -> datetime | None:
+        return self.local_start(extent.last) if extent.n else None
 
-    def period_ends(self, after: int, end: int) -> Array:
-        ends = self._ends[:-1]
-        return ends[ends.searchsorted(after) : ends.searchsorted(end)]
-
-    def period(self, t: int) -> datetime | None:
-        row, calendar = int(self._ends.searchsorted(t)), self._calendar
-        return to_local(calendar.start(self._numbers[row]), calendar.timezone) if row else None
+    def local_start(self, number: int) -> datetime:
+        return to_local(self.calendar.start(number), self.kept.stream.timezone)
 
     def empty_periods(self) -> list[dict[str, Any]]:
-        runs, calendar, numbers = [], self._calendar, self._numbers.tolist()
-        for earlier, later in pairwise(number for number in numbers if number > -END_OF_TIME):
-            if (first := max(earlier + 1, numbers[-1] - self._width + 1)) < later:
-                start = to_local(calendar.start(first), calendar.timezone)
-                runs.append({"start": start, "periods": later - first})
+        runs = []
+        for earlier, later in pairwise(self.held.numbers.tolist()):
+            if (first := max(earlier + 1, self.now.first)) < later:
+                runs.append({"start": self.local_start(first), "periods": later - first})
         return runs
+
+    def blocks_ended(self, t: Any) -> Any:
+        return self._block_ends[1:].searchsorted(t, "right")
+
+    def block_end(self, number: int) -> int:
+        ends = self._block_ends
+        return int(ends[max(number, 0)]) if number < len(ends) else END_OF_TIME
 
     @property
     def given(self) -> Retention:
@@ -185,12 +209,6 @@ class TimeWindow(Window):
         return self.given.since > self.retain_windows(1).since
 
     def retain_windows(self, count: int) -> Retention:
-        if len(self._numbers) == 1:
+        if not len(self.held.numbers):
             return Retention(since=-END_OF_TIME)
-        return Retention(since=self._calendar.window_start(self._numbers[-1], self._length, count))
-
-    def retain_after(self, position: int) -> Retention:
-        if position >= self._arranged_to:
-            return Retention(after=int(self._t(position + 1)) - 1)
-        row = max(int(self._ends.searchsorted(position + 1)), 1)
-        return Retention(self._arranged_to, self._calendar.start(self._numbers[row]))
+        return Retention(since=self.calendar.window_start(self._newest, self._length, count))

@@ -1,15 +1,22 @@
-"""Collects a commit's exact snapshots in memory, and writes them in three statements."""
+"""Takes an exact monitor's snapshots, and writes those of one commit together."""
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from miner.core import arrow
+from miner.core import arrow, parallel
 from miner.core.sets import Array, Sets
-from miner.kernels import lookup
+from miner.kernels import lookup, partitioned
 from miner.kernels.eclat import Mined
+from miner.kernels.sweep import Sweep, Windows
 from miner.monitors.base import Monitor
+from miner.monitors.blocks import Blocks
+from miner.monitors.windows.base import Extent
 from miner.store import schema
 
 _MOST_ENTRIES = 1_000_000
+_SHORTEST_AHEAD, _MOST_AHEAD = 2000, 1_000_000  # baskets, mined on other cores
 
 
 class SnapshotLog:
@@ -25,25 +32,47 @@ class SnapshotLog:
         # An entry a frequent itemset of a snapshot: its index in `_itemsets`, and its count.
         self._rows: list[Array] = []
         self._counts: list[Array] = []
-        self._t: list[Array] = []
+        self._extents: list[Extent] = []
         self._lengths: list[Array] = []
         self._complete: list[int] = []
 
-    def add(self, t: Array, itemsets: Sets, counts: Array, frequent: Array) -> None:
-        """Notes a snapshot at each of `t`; `counts` and `frequent` have a column for each."""
+    def add_afresh(self, due: list[Extent], blocks: Blocks | None) -> None:
+        """Takes snapshots from the baskets: in one sweep, given `blocks`, or else one by one."""
+        settings, (read, befores, ends) = self._monitor.settings, self._monitor.window.lineup(due)
+        limits, left = (settings.max_size, settings.max_itemsets), np.ones(len(due), bool)
+        thresholds = np.array([settings.threshold(extent.n) for extent in due])
+        if blocks:
+            sweep = Sweep(read, blocks.length, blocks.allowance, *limits)
+            for rows, itemsets, counts in sweep.counted(Windows(befores, ends, thresholds)):
+                self._add([due[row] for row in rows], itemsets, counts, counts >= thresholds[rows])
+                left[rows] = False
+
+        def task(row: int) -> Callable[[], Mined]:
+            baskets = read(befores[row], ends[row])
+            return partial(
+                partitioned.mine, lambda: [baskets], len(baskets), thresholds[row], *limits
+            )
+
+        single, longest = np.flatnonzero(left).tolist(), max(int((ends - befores).max()), 1)
+        ahead = min(len(single) - 1, _MOST_AHEAD // longest) if longest > _SHORTEST_AHEAD else 0
+        for row, mined in zip(single, parallel.in_order(map(task, single), ahead), strict=True):
+            self.add_mined(due[row], mined)
+
+    def _add(self, extents: list[Extent], itemsets: Sets, counts: Array, frequent: Array) -> None:
+        """`counts` and `frequent` have a column for each snapshot."""
         used = np.flatnonzero(frequent.any(axis=1))
         frequent = frequent[used].T
-        self._complete += [-1] * len(t)
+        self._complete += [-1] * len(extents)
         self._lengths.append(frequent.sum(axis=1))
-        self._note(t, itemsets.take(used), np.nonzero(frequent)[1], counts[used].T[frequent])
+        self._note(extents, itemsets.take(used), np.nonzero(frequent)[1], counts[used].T[frequent])
 
-    def add_mined(self, t: int, mined: Mined) -> None:
+    def add_mined(self, extent: Extent, mined: Mined) -> None:
         self._complete.append(-1 if mined.complete_to_size is None else mined.complete_to_size)
         self._lengths.append(np.array([len(mined.counts)]))
-        self._note(np.array([t]), mined.itemsets, np.arange(len(mined.counts)), mined.counts)
+        self._note([extent], mined.itemsets, np.arange(len(mined.counts)), mined.counts)
 
-    def _note(self, t: Array, itemsets: Sets, rows: Array, counts: Array) -> None:
-        self._t.append(t)
+    def _note(self, extents: list[Extent], itemsets: Sets, rows: Array, counts: Array) -> None:
+        self._extents += extents
         self._itemsets.append(itemsets)
         self._rows.append(rows + self._listed)
         self._counts.append(counts)
@@ -53,17 +82,17 @@ class SnapshotLog:
             self.write()
 
     def write(self) -> None:
-        if not self._t:
+        if not self._extents:
             return
         monitor = self._monitor
-        db, window, t = monitor.db, monitor.window, np.concatenate(self._t)
+        db, window, (t, _, n, *_) = monitor.db, monitor.window, np.array(self._extents).T
         snapshot, itemset = db.rows("store/next_snapshot_ids", monitor=monitor.id)[0]
         ids, complete = snapshot + np.arange(len(t)), np.array(self._complete)
-        periods = [window.period(one) for one in t.tolist()] if monitor.settings.period else None
+        periods = list(map(window.period_start, self._extents)) if monitor.settings.period else None
         taken = arrow.table(
             id=ids,
             t=t,
-            n=window.size(t),
+            n=n,
             complete_to_size=arrow.array(complete, complete >= 0),
             **({"period": arrow.strings([str(p) for p in periods])} if periods else {}),
         )

@@ -1,2 +1,0 @@
--- One row an attribute that some kept basket has.
-SELECT DISTINCT unnest(map_keys(attributes)) AS name FROM _baskets ORDER BY name;

@@ -1,0 +1,2 @@
+-- One row a basket of `span`: its instant if :by_time, or else its position. In no order.
+SELECT if(:by_time, instant, t) AS place FROM span;

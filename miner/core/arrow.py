@@ -66,13 +66,21 @@ def to_numpy(column: pa.Array | pa.ChunkedArray) -> Array:
     if whole.type != pa.bool_():
         return np.from_dlpack(whole).copy()
     bits = np.unpackbits(np.frombuffer(whole.buffers()[1] or b"", np.uint8), bitorder="little")
-    return bits[whole.offset : whole.offset + len(whole)].astype(bool)
+    return bits[whole.offset : whole.offset + len(whole)].view(bool)
+
+
+def text_buffers(texts: pa.Array) -> tuple[Array, Array]:
+    """Where each text of a column without nulls begins, and one end; and the bytes of all."""
+    large = texts.cast(pa.large_string())
+    _, offsets, data = large.buffers()
+    ends = np.frombuffer(offsets, np.int64)[large.offset : large.offset + len(large) + 1]
+    return ends.copy(), np.frombuffer(data or b"", np.uint8).copy()
 
 
 def to_sets(column: pa.Array | pa.ChunkedArray) -> Sets:
     """A column of lists of item ids."""
-    whole = _whole(column)
-    if not len(whole):
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    if not (chunks := [chunk for chunk in chunks if len(chunk)]):
         return Sets.of()
-    items = to_numpy(whole.values).astype(np.int32, copy=False)
-    return Sets(to_numpy(whole.offsets).astype(np.int64), items)
+    sizes = np.concatenate([np.diff(np.from_dlpack(chunk.offsets)) for chunk in chunks])
+    return Sets.from_sizes(sizes, np.concatenate([np.from_dlpack(c.flatten()) for c in chunks]))

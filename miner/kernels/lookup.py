@@ -1,9 +1,11 @@
-"""Finds repeats: itemsets among itemsets, and items within a basket."""
+"""Finds repeats: itemsets among itemsets, items within a basket, and ids among ids."""
 
 import numpy as np
 
 from miner.core.sets import Array, Sets
 from miner.kernels import inlined, kernel
+
+_MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 def first_equal(itemsets: Sets) -> Array:
@@ -26,6 +28,18 @@ def unions(one: Sets, other: Sets) -> Sets:
     """Each set of `one` together with the set at the same index of `other`."""
     distinct = max(one.flat.max(initial=0), other.flat.max(initial=0)) + 1
     return Sets(*_unions(one.offsets, one.items, other.offsets, other.items, int(distinct)))
+
+
+@kernel
+def hashes(offsets: Array, text: Array) -> Array:
+    """64 bits for each text `text[offsets[i]:offsets[i + 1]]`."""
+    codes = np.empty(len(offsets) - 1, np.uint64)
+    for index in range(len(codes)):
+        code = np.uint64(1)
+        for at in range(offsets[index], offsets[index + 1]):
+            code = (code ^ code >> np.uint64(29) ^ np.uint64(text[at])) * _MIX
+        codes[index] = code
+    return codes
 
 
 @kernel
@@ -78,7 +92,7 @@ def _first_equal(offsets: Array, items: Array) -> Array:
     for index in range(len(first)):
         code = np.uint64(0)
         for at in range(offsets[index], offsets[index + 1]):
-            code = (code ^ np.uint64(items[at] + 1)) * np.uint64(0x9E3779B97F4A7C15)
+            code = (code ^ np.uint64(items[at] + 1)) * _MIX
             code ^= code >> np.uint64(29)
         slot = np.int64(code >> np.uint64(64 - width))
         while slots[slot] >= 0 and not _same(offsets, items, slots[slot], index):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from miner.formats.table.roles import TableRows
 from miner.formats.table.table import Table
 from miner.sources.staging.stage import Member
 
-_CELLS_AT_A_TIME = 2_000_000
+_CELLS_AT_A_TIME = 3_000_000
+_SMALL = 16 << 20  # bytes of a file whose baskets may be held whole
 
 
 def parquet(path: Path, advance: LoadProgress, context: Context) -> Member:
@@ -34,7 +36,10 @@ def parquet(path: Path, advance: LoadProgress, context: Context) -> Member:
             reason = str(error).partition("\n")[0]
             raise InputError(f"cannot read {path} as Parquet: {reason}") from None
 
-    return _member(table, batches, advance, "Parquet")
+    member, inputs = _member(table, batches, advance, "Parquet"), context.inputs
+    member.advance = replace(advance, finished=True)
+    member.can_wait = bool(inputs.item or inputs.columns) and advance.position["bytes"] < _SMALL
+    return member
 
 
 def frame(source: Any, advance: LoadProgress, context: Context) -> Member:

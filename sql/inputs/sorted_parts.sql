@@ -2,8 +2,8 @@
 -- 9 comes before 10; without a time, in the order of reading.
 SELECT
     coalesce(split.place, parts.place) AS basket,
-    coalesce(split.instant, parts.instant) AS earliest,
+    coalesce(split.instant, parts.instant) AS instant,
     load, key, item_ids, attributes
 FROM parts LEFT JOIN split USING (key)
 WHERE NOT $replace OR split.key IS NULL OR load = last_load
-ORDER BY earliest, if($timed, strlen(key), 0), if($timed, key, ''), basket, parts.place;
+ORDER BY 2, if($timed, strlen(key), 0), if($timed, key, ''), basket, parts.place;

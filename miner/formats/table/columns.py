@@ -36,7 +36,7 @@ class Column(NamedTuple):
             return named.take(arrow.to_numpy(indices))
         codes, raw = _encode(cells)
         text = _spelled(raw)
-        values = pc.utf8_trim(text, _BLANKS)
+        values = text if pa.types.is_primitive(raw.type) else pc.utf8_trim(text, _BLANKS)
         if raw.null_count or values.null_count or not values.equals(text):
             merged, values = _encode(values.fill_null(""))
             codes = merged[codes]
@@ -56,15 +56,6 @@ class Column(NamedTuple):
     def take(self, rows: Array) -> Column:
         return Column(self.codes[rows], self.values)
 
-    def used(self) -> Column:
-        """Without the values that no row holds."""
-        present = np.zeros(len(self.values), bool)
-        present[self.codes] = True
-        if present.all():
-            return self
-        codes = (np.cumsum(present, dtype=np.int32) - 1)[self.codes]
-        return Column(codes, self.values.filter(arrow.array(present)))
-
     def replaced(self, pattern: str, replacement: str) -> Column:
         return Column(self.codes, pc.replace_substring_regex(self.values, pattern, replacement))
 
@@ -76,7 +67,8 @@ class Column(NamedTuple):
 
     @property
     def empty(self) -> Array:
-        return (arrow.to_numpy(pc.binary_length(self.values)) == 0)[self.codes]
+        empty = arrow.to_numpy(pc.binary_length(self.values)) == 0
+        return empty[self.codes] if empty.any() else np.zeros(len(self.codes), bool)
 
 
 def is_list(kind: pa.DataType) -> bool:

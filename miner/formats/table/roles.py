@@ -31,11 +31,16 @@ class TableRows:
     def cells(self, name: str) -> pa.Array:
         return self._cells[folded(name)] if folded(name) in self._cells else pa.nulls(self.count)
 
+    def single_cells(self, name: str) -> pa.Array:
+        """The cells of a column that must not hold lists."""
+        cells = self.cells(name)
+        if is_list(cells.type):
+            raise UsageError(f"{name} holds lists, so only --item or --columns can name it")
+        return cells.cast(pa.large_string()) if pa.types.is_string_view(cells.type) else cells
+
     def column(self, name: str) -> Column:
         if folded(name) not in self._columns:
-            if is_list(self.cells(name).type):
-                raise UsageError(f"{name} holds lists, so only --item or --columns can name it")
-            self._columns[folded(name)] = Column.of(self.cells(name))
+            self._columns[folded(name)] = Column.of(self.single_cells(name))
         return self._columns[folded(name)]
 
     def elements(self, name: str) -> tuple[Array, Column]:

@@ -173,21 +173,27 @@ class Table:
         """The `chosen` rows, put together by key in the order in which the keys first occur."""
         if not len(chosen):
             return Batch(Sets.of())
-        heads = np.arange(len(chosen))
-        if keys is not None:
-            codes = keys.codes[chosen]
+        # As a rule every row counts and stands with its basket, and then nothing is copied.
+        pick: Any = slice(None) if len(chosen) == rows.count else chosen
+        if keys is None:
+            heads = np.arange(len(chosen))
+        else:
+            codes = keys.codes[pick]
             if (codes[1:] < codes[:-1]).any():
                 order = np.argsort(codes, kind="stable")
-                chosen, codes = chosen[order], codes[order]
+                pick, chosen, codes = chosen[order], chosen[order], codes[order]
             heads = np.flatnonzero(np.append(True, codes[1:] != codes[:-1]))
-        picked = items.take(chosen)
+        picked = items if isinstance(pick, slice) else items.take(chosen)
         baskets = Sets(picked.offsets[np.append(heads, len(chosen))], picked.items)
         batch = replace(lists.compacted(baskets, names), labels=self._labels(rows, chosen))
         if keys is not None:
             batch = replace(batch, keys=keys.take(chosen[heads]).cells())
         if instants is not None:
-            spread = instants[chosen]
-            first, last = np.minimum.reduceat(spread, heads), np.maximum.reduceat(spread, heads)
+            spread = instants[pick]
+            first = last = spread[heads]
+            steps = spread[1:] != spread[:-1]
+            if np.count_nonzero(steps) > np.count_nonzero(steps[heads[1:] - 1]):  # within a basket
+                first, last = np.minimum.reduceat(spread, heads), np.maximum.reduceat(spread, heads)
             batch = replace(batch, instants=first, last_instants=last)
         if self._inputs.attribute:
             batch = replace(batch, attributes=self._attributes(rows, chosen, heads))
@@ -209,10 +215,13 @@ class Table:
         """For each basket and attribute, the first value that its rows have."""
         names, values, count = self._inputs.attribute, [], len(heads)
         for name in names:
-            column = rows.column(name)
-            first = np.minimum.reduceat(np.where(column.empty[chosen], rows.count, chosen), heads)
-            found = first < rows.count
-            values.append(column.values.take(arrow.array(column.codes[first * found], found)))
+            column = Column.of(rows.single_cells(name).take(arrow.array(chosen[heads])))
+            if column.empty.any():  # the first row of some basket has none
+                column = rows.column(name)
+                known = np.where(column.empty[chosen], len(chosen) - 1, np.arange(len(chosen)))
+                last = np.append(heads[1:], len(chosen)) - 1
+                column = column.take(chosen[np.minimum(np.minimum.reduceat(known, heads), last)])
+            values.append(column.values.take(arrow.array(column.codes, ~column.empty)))
         basket, name_index = np.divmod(np.arange(count * len(names)), len(names))
         return pa.MapArray.from_arrays(
             arrow.array(np.arange(count + 1, dtype=np.int32) * len(names)),

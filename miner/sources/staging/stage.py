@@ -9,14 +9,14 @@ from __future__ import annotations
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import groupby
 from typing import Any
 
-import numpy as np
-
-from miner.core import periods
+from miner.core import parallel, periods
 from miner.core.batch import BadRow, Batch, Delivery, LoadProgress
 from miner.core.sets import Sets
 from miner.formats.context import Context
@@ -44,6 +44,9 @@ class Member:
     unit: str = "line"
     #: All that the last reading found.
     advance: LoadProgress = field(default_factory=lambda: LoadProgress(0, ""))
+    #: Whether it can be read later, beside others: it is small, its position is known unread, and
+    #: the options leave nothing for it to learn from earlier tables or to tell later ones.
+    can_wait: bool = False
 
     @staticmethod
     def of_text(parser: Any, start: Cursor, chunks: Callable[[int | None], Chunks]) -> Member:
@@ -72,40 +75,61 @@ class Stage:
         self._skip = context.inputs.skip_bad_rows or bool(resumed)
         self._scratch = Scratch(replace=self._replace)
         self._members: list[Member] = []
+        self._unread: list[Member] = []
         self._labels: dict[str, Counter[str]] = defaultdict(Counter)
 
     def close(self) -> None:
         self._scratch.close()
 
     def add(self, member: Member) -> LoadProgress:
+        """Returns the load's progress, with the position that it will have."""
         clock = member.table.clock
         clock.assumed = clock.assumed or DAY_FIRST  # for now; see `_resolve_dates`
         self._members.append(member)
-        self._read(member)
+        self._unread.append(member)
+        if not member.can_wait:
+            self._read_all()
         return member.advance
 
-    def _read(self, member: Member) -> None:
-        member.table.latest = self._latest
-        rows, dropped, bad_rows = 0, Counter[str](), list[BadRow]()
-        with closing(ReadAhead(member.read(), threading.Event())) as deliveries:
-            for delivery in deliveries:
-                (advance,) = delivery.advances
-                if advance.bad_rows and not self._skip and not member.table.clock.doubtful:
-                    raise refusal(advance.source, advance.bad_rows[0], member.unit)
-                self._scratch.add(delivery.batch, advance.load)
-                for name, label in delivery.batch.labels.items():
-                    self._labels[name][label] += 1
-                rows, dropped = rows + advance.rows, dropped + advance.dropped
-                bad_rows += advance.bad_rows
-                member.advance = replace(advance, rows=rows, dropped=dropped, bad_rows=bad_rows)
+    def _read_all(self) -> None:
+        """Reads the members that have waited, several at a time, and then any other."""
+        unread, self._unread = self._unread, []
+        for member in unread:
+            member.table.latest = self._latest
+        for together, group in groupby(unread, lambda member: member.can_wait and len(unread) > 1):
+            members = list(group)
+            tasks: Any = (partial(list, member.read()) for member in members if together)
+            finished = parallel.in_order(tasks, ahead=3)
+            for member in members:
+                if together:
+                    self._take(member, next(finished))
+                else:
+                    with closing(ReadAhead(member.read(), threading.Event())) as deliveries:
+                        self._take(member, deliveries)
                 if self._context.stopping:
                     return
 
+    def _take(self, member: Member, deliveries: Iterable[Delivery]) -> None:
+        rows, dropped, bad_rows = 0, Counter[str](), list[BadRow]()
+        for delivery in deliveries:
+            (advance,) = delivery.advances
+            if advance.bad_rows and not self._skip and not member.table.clock.doubtful:
+                raise refusal(advance.source, advance.bad_rows[0], member.unit)
+            self._scratch.add(delivery.batch, advance.load)
+            for name, label in delivery.batch.labels.items():
+                self._labels[name][label] += 1
+            rows, dropped = rows + advance.rows, dropped + advance.dropped
+            bad_rows += advance.bad_rows
+            member.advance = replace(advance, rows=rows, dropped=dropped, bad_rows=bad_rows)
+            if self._context.stopping:
+                return
+
     def _read_again(self) -> None:
-        self._scratch.clear()
+        self._scratch.close()
+        self._scratch = Scratch(replace=self._replace)
         self._labels.clear()
-        for member in self._members:
-            self._read(member)
+        self._unread = list(self._members)
+        self._read_all()
 
     def _resolve_dates(self) -> None:
         """Dates that could be either way are read as their table shows, or else as all others."""
@@ -126,9 +150,8 @@ class Stage:
         context = self._context
         if context.window is None or context.inputs.trust_dates or self._resumed:
             return
-        top = self._scratch.rows("latest_parts", most=times.MOST_STRAYS + 1)
         latest = times.last_believable(
-            np.array(top, np.int64).ravel(),
+            self._scratch.latest,
             self._scratch.parts,
             sum(load.baskets for load in context.loads),
             context.newest,
@@ -146,7 +169,7 @@ class Stage:
 
     def deliveries(self) -> Iterator[Delivery]:
         """Progress counts from the first basket: all rows have been read by then."""
-        for step in (self._resolve_dates, self._reject_strays, self._check_keys):
+        for step in (self._read_all, self._resolve_dates, self._reject_strays, self._check_keys):
             if self._context.stopping:
                 return  # some rows may be unread
             step()
@@ -157,7 +180,9 @@ class Stage:
         while batch is not None:
             following, start, done = next(batches, None), done, done + len(batch)
             if done > before or following is None:
-                shown = {name: labels[name] for name in batch.names if name in labels}
+                shown = (
+                    {name: labels[name] for name in labels.keys() & batch.names} if labels else {}
+                )
                 batch = replace(batch.slice(max(before - start, 0), len(batch)), labels=shown)
                 if batch.instants is not None and len(batch):
                     newest = int(batch.instants.max())

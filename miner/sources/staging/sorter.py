@@ -1,0 +1,52 @@
+"""Sorts and merges the parts of baskets in a DuckDB of its own, on disk if need be."""
+
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from miner.core import resources
+
+_MEMORY = "400MB"
+_HELD_PARTS, _HELD_BYTES = 100_000, 12 << 20  # small files are written together
+
+
+class Sorter:
+    def __init__(self, *, replace: bool) -> None:
+        self._replace, self._held = replace, list[pa.RecordBatch]()
+        self._folder = tempfile.TemporaryDirectory(prefix="miner-")
+        self._db = duckdb.connect(
+            config={"memory_limit": _MEMORY, "temp_directory": self._folder.name}
+        )
+        self._db.execute("SET enable_progress_bar = false")
+        self.rows("create_parts")
+
+    def close(self) -> None:
+        self._db.close()
+        self._folder.cleanup()
+
+    def add(self, parts: pa.RecordBatch) -> None:
+        self._held.append(parts)
+        size = sum(held.nbytes for held in self._held)
+        if sum(map(len, self._held)) >= _HELD_PARTS or size >= _HELD_BYTES:
+            self._write()
+
+    def _write(self) -> None:
+        if self._held:
+            held, self._held = pa.Table.from_batches(self._held).combine_chunks(), []
+            self._db.register("held", held)
+            self._db.execute("INSERT INTO parts BY NAME FROM held")
+            self._db.unregister("held")
+
+    def rows(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
+        """Runs a statement of `sql/inputs/`."""
+        self._write()
+        return self._db.execute(resources.sql(f"inputs/{statement}"), parameters).fetchall()
+
+    def sorted(self, at_a_time: int, *, timed: bool) -> Iterator[pa.RecordBatch]:
+        """The parts in order. Those of one basket stand together, and have the same `basket`."""
+        parameters = {"replace": self._replace, "timed": timed}
+        query = resources.sql("inputs/sorted_parts")
+        return iter(self._db.sql(query, params=parameters).to_arrow_reader(at_a_time))

@@ -96,7 +96,9 @@ class KeptBaskets:
         if not len(batch):
             return
         columns |= {"item_ids": batch.baskets, "key": batch.keys, "load": batch.loads}
-        columns |= {"attributes": batch.attributes, "instant": batch.instants}
+        columns |= {"instant": batch.instants}
+        if batch.attributes is not None:
+            columns["attributes"] = _each_once(batch.attributes)
         if batch.instants is not None:
             columns["time"] = self._local(batch.instants)
         rows = arrow.table(**{name: value for name, value in columns.items() if value is not None})
@@ -137,6 +139,20 @@ class KeptBaskets:
         stream.kept_after = max(stream.kept_after, t)
         if instant is not None and (stream.kept_since is None or instant >= stream.kept_since):
             stream.kept_since = instant + 1
+
+
+def _each_once(maps: pa.Array) -> pa.Array:
+    """Maps that all have the same keys, as a dictionary. DuckDB takes long to check each map."""
+    offsets = arrow.to_numpy(maps.offsets)
+    values = maps.items[offsets[0] : offsets[-1]].dictionary_encode(null_encoding="encode")
+    cells = arrow.to_numpy(values.indices).reshape(len(maps), -1)
+    codes = cells[:, 0]
+    for column in cells.T[1:]:
+        pairs = arrow.array(codes.astype(np.int64) << 32 | column)
+        codes = arrow.to_numpy(pairs.dictionary_encode().indices)
+    examples = np.empty(codes.max() + 1, np.int64)
+    examples[codes] = np.arange(len(maps))
+    return pa.DictionaryArray.from_arrays(arrow.array(codes), maps.take(arrow.array(examples)))
 
 
 def as_piece(rows: pa.Table) -> Piece:

@@ -14,6 +14,7 @@ from miner.core.sets import Array
 from miner.kernels import lookup
 
 _HELD_BYTES = 128 << 20  # more go to a temporary file
+_PACKED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
 class Run:
@@ -61,7 +62,7 @@ class Run:
             return
         if self._writer is None:
             self._file = tempfile.TemporaryFile(prefix="miner-")  # noqa: SIM115
-            self._writer = pa.ipc.new_stream(self._file, parts.schema)
+            self._writer = pa.ipc.new_stream(self._file, parts.schema, options=_PACKED)
         self._writer.write_batch(parts)
 
     def may_repeat_ids(self) -> bool:

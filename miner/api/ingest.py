@@ -72,15 +72,24 @@ class Ingestion:
 
     def _commit_all(self, deliveries: Iterator[Delivery], progress: Progress | None) -> list[int]:
         engine, touched = self._engine, dict[int, None]()
-        for delivery in deliveries:
+        share: float | None = None
+
+        def noted(delivery: Delivery) -> Delivery:
+            nonlocal share
+            touched.update(dict.fromkeys(advance.load for advance in delivery.advances))
+            if progress and share is not None and delivery.continued:  # a commit may take long
+                progress(self._committed, share)
+            share = delivery.progress
+            return delivery
+
+        for delivery in (deliveries := map(noted, deliveries)):
             engine.db.tidy()  # first, so that its failure cannot be taken for the commit's
-            engine.commit(delivery)
-            touched |= dict.fromkeys(advance.load for advance in delivery.advances)
+            engine.commit(delivery, deliveries)
             self._committed = engine.stream.transactions - self._before
             if self._context.follow:
                 self._context.newest = engine.stream.newest  # for the files that are yet to come
             if progress:
-                progress(self._committed, delivery.progress)
+                progress(self._committed, share)
             del delivery  # before the next but one is read
         return list(touched)
 

@@ -32,7 +32,8 @@ class Pile:
             self._batches[index] = cut_short.slice(0, len(cut_short) - 1)
         if len(batch):
             ids, load = self.vocabulary.encode(batch.names), delivery.advances[0].load
-            batch = replace(batch, baskets=batch.baskets.renumbered(ids, in_place=True), names=())
+            baskets = batch.baskets.renumbered(ids, in_place=True)
+            batch = replace(batch, baskets=baskets, names=(), attributes=None)
             if batch.keys is None:
                 self._newest[load] = len(self._batches)
                 self._batches.append(batch)
@@ -59,11 +60,13 @@ class Pile:
         staged = all(batch.loads is not None for batch, _ in self._keyed)
         if staged and len({load for _, load in self._keyed}) < 2:
             return [batch.baskets for batch, _ in self._keyed]
+        from miner.formats import lists
         from miner.sources.staging.scratch import Scratch
 
         with closing(Scratch(replace=False)) as scratch:
             for batch, load in self._keyed:
-                scratch.add(replace(batch, names=self.vocabulary.names), load)
+                named = lists.compacted(batch.baskets, self.vocabulary.names)
+                scratch.add(replace(batch, baskets=named.baskets, names=named.names), load)
             scratch.merge(self._sources)
             merged = [
                 b.baskets.renumbered(self.vocabulary.encode(b.names)) for b in scratch.batches()

@@ -91,5 +91,6 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused threads would spin at start-up
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # NumPy reuses what Arrow frees
     gc.disable()  # imports make many objects and few cycles; a load turns it on again
     exit_at_once(run(sys.argv[1:]))

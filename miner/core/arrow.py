@@ -4,7 +4,8 @@
 than mining a million baskets.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,29 @@ def _bits(flags: Array) -> pa.Buffer:
     return pa.py_buffer(np.packbits(flags, bitorder="little"))
 
 
+class Texts(Sequence[str]):
+    """A column of text that makes Python's strings only if they are asked for."""
+
+    def __init__(self, column: pa.Array) -> None:
+        self.column = column
+
+    def __len__(self) -> int:
+        return len(self.column)
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        return self.column.to_pylist()
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._listed[index]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._listed)
+
+
 def strings(texts: Sequence[str]) -> pa.Array:
+    if isinstance(texts, Texts):
+        return texts.column
     encoded = [text.encode() for text in texts]
     ends = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
     buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
@@ -84,3 +107,8 @@ def to_sets(column: pa.Array | pa.ChunkedArray) -> Sets:
         return Sets.of()
     sizes = np.concatenate([np.diff(np.from_dlpack(chunk.offsets)) for chunk in chunks])
     return Sets.from_sizes(sizes, np.concatenate([np.from_dlpack(c.flatten()) for c in chunks]))
+
+
+def release_memory() -> None:
+    """Hands back what finished threads have freed, which others could not use."""
+    pa.default_memory_pool().release_unused()

@@ -107,7 +107,7 @@ class LoadProgress:
 
 @dataclass(frozen=True)
 class Delivery:
-    """What one commit takes in."""
+    """What a source hands over at a time. As a rule it is one commit."""
 
     batch: Batch
     advances: Sequence[LoadProgress]
@@ -117,3 +117,5 @@ class Delivery:
     amends: int | None = None
     #: The share of the whole command's input that is read by now, where that is known.
     progress: float | None = None
+    #: Whether the next delivery is at hand and has none of these ids, so they may share a commit.
+    continued: bool = False

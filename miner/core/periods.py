@@ -154,6 +154,8 @@ class Calendar:
         if self.period.length <= HOUR or not len(instants):
             return self._elapsed(instants)
         first, last = self.number(int(instants.min())), self.number(int(instants.max()))
+        if first == last:
+            return np.full(len(instants), first)
         starts = [self.start(number) for number in range(first + 1, last + 1)]
         return first + np.searchsorted(np.array(starts, np.int64), instants, "right")
 

@@ -24,6 +24,7 @@ class Vocabulary:
 
     def encode(self, names: Sequence[str]) -> Array:
         """The ids of distinct names; a new name gets the lowest free id."""
+        names = list(names)
         ids = np.fromiter(map(self.ids.get, names, repeat(-1)), np.int32, len(names))
         unknown = np.flatnonzero(ids < 0)
         new = [names[index] for index in unknown.tolist()]

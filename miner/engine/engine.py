@@ -6,6 +6,8 @@ Memory is a cache of the tables. After a failed commit the engine must be thrown
 import json
 import operator
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -16,6 +18,7 @@ from miner import monitors
 from miner.core.batch import Batch, Delivery
 from miner.core.load import Load
 from miner.core.periods import END_OF_TIME, Calendar, Duration
+from miner.core.piece import Piece
 from miner.core.sets import Sets
 from miner.engine.intake import Intake
 from miner.errors import UsageError
@@ -27,6 +30,7 @@ from miner.store.baskets import KeptBaskets, Retention
 from miner.store.database import Database
 from miner.store.stream import Stream
 
+_LARGEST_COMMIT = 10_000_000  # baskets, after which no more deliveries join one
 _SPARE_ITEMS = 100_000  # unused items are collected once about this many may have gathered
 
 
@@ -80,19 +84,40 @@ class Engine:
             self.db.run(schema.monitors.delete().where(schema.monitors.c.id == monitor.id))
         self.monitors.remove(monitor)
 
-    def commit(self, delivery: Delivery) -> None:
-        """Uses up the delivery: its baskets are overwritten."""
-        with self.db.transaction():
-            intake = self._take_in(delivery)
-            if len(intake.batch) or intake.corrected:
-                self._advance(intake)
-            self._record_loads(delivery, intake)
-            items.save_added(self.db, self.vocabulary)
-            items.save_labels(self.db, delivery.batch.labels)
-            self._collect_items()
-            self.stream.save(self.db)
+    def commit(self, delivery: Delivery, following: Iterable[Delivery] = ()) -> None:
+        """Uses up the delivery: its baskets are overwritten.
 
-    def _take_in(self, delivery: Delivery) -> Intake:
+        It takes in some of `following` too where that spares the monitors work: they then skip
+        what has left their windows by the end, and read the rest back from the store.
+        """
+        stream, following = self.stream, iter(following)
+        with self.db.frugally() if delivery.continued else nullcontext(), self.db.transaction():
+            began, was_empty = stream.t, not stream.transactions
+            taken = [intake := self._take_in(delivery, began, was_empty)]
+            while delivery.continued and self._can_wait(intake.batch, stream.t - began):
+                if (more := next(following, None)) is None:
+                    break
+                self.kept.append(intake.batch, Retention(after=0))
+                intake.batch = Batch(Sets.of(), instants=intake.batch.instants)
+                taken.append(intake := self._take_in(delivery := more, began, was_empty))
+            if stream.t > began or any(one.corrected for one in taken):
+                self._advance(taken)
+            items.save_added(self.db, self.vocabulary)
+            self._collect_items()
+            stream.save(self.db)
+
+    def _can_wait(self, batch: Batch, arrived: int) -> bool:
+        """Whether every monitor keeps a window that is longer than the batch."""
+        span = 0 if batch.instants is None or not len(batch) else np.ptp(batch.instants)
+        return arrived < _LARGEST_COMMIT and all(
+            monitor.takes_changes
+            and (span < w.length if isinstance(w, Duration) else len(batch) < (w or np.inf))
+            for monitor in self.monitors
+            for w in [monitor.settings.window]
+        )
+
+    def _take_in(self, delivery: Delivery, began: int, was_empty: bool) -> Intake:
+        """Gives the new baskets their positions. `began` is the newest before this commit."""
         batch = delivery.batch.without(self.stream.inputs.get("exclude", ()))
         timed = [m for m in self.monitors if isinstance(m.settings.window, Duration)]
         if len(batch) and batch.instants is None and self.needs_time:
@@ -103,27 +128,36 @@ class Engine:
         batch = replace(batch, baskets=batch.baskets.renumbered(ids, in_place=True))
         if batch.loads is None:
             batch = replace(batch, loads=np.broadcast_to(delivery.advances[0].load, len(batch)))
-        intake = Intake(self.kept, batch)
+        intake = Intake(self.kept, batch, began)
         if delivery.amends is not None:
             intake.amend_last(self.loads[delivery.amends])
-        intake.merge_by_key(delivery)
+        intake.check(delivery)
+        if not was_empty:
+            intake.merge_by_key(delivery)
         if timed and timed == self.monitors:
             windows = (monitor.window.retain_windows(1) for monitor in timed)
             intake.drop_older_than(reduce(operator.or_, windows, self.retention()).since)
         intake.set_large_aside()
+        self.stream.t += len(intake.batch)
+        self._record_loads(delivery, intake)
+        items.save_labels(self.db, delivery.batch.labels)
         return intake
 
-    def _advance(self, intake: Intake) -> None:
-        stream, batch, corrections = self.stream, intake.batch, intake.corrections
-        if intake.corrected and stream.newest is not None:
+    def _advance(self, taken: list[Intake]) -> None:
+        """Only the last of these still holds its baskets; the others' are stored."""
+        stream, batch = self.stream, taken[-1].batch
+        corrected = sum(intake.corrected for intake in taken)
+        corrections = Piece.concat([form for intake in taken for form in intake.forms]).sorted()
+        times = [one.batch.instants for one in taken if one.batch.instants is not None]
+        instants = np.concatenate([np.empty(0, np.int64), *times])
+        if corrected and stream.newest is not None:
             stream.newest = self.db.rows("store/newest_instant")[0].instant
-        if batch.instants is not None and len(batch):
-            newest = int(batch.instants.max())
+        if len(instants):
+            newest = int(instants.max())
             stream.newest = newest if stream.newest is None else max(stream.newest, newest)
-        stream.t += len(batch)
         self.kept.hold(batch)
         for monitor in self.monitors:
-            monitor.receive(batch, corrections, intake.corrected)
+            monitor.receive(instants, corrections, corrected)
         self.kept.append(batch, self.retention())  # what would be dropped at once is never written
         for monitor in self.monitors:
             monitor.catch_up()

@@ -22,7 +22,9 @@ SET_ASIDE = "baskets over --max-basket"
 class Intake:
     """One batch's way into the store. Each step takes out the baskets that it has dealt with."""
 
-    def __init__(self, kept: KeptBaskets, batch: Batch) -> None:
+    def __init__(self, kept: KeptBaskets, batch: Batch, began: int) -> None:
+        """`began` is the newest position before the commit: corrected forms arrive after it."""
+        self._began = began
         self._kept, self._db, self._stream = kept, kept.db, kept.stream
         self._largest = self._stream.inputs.get("max_basket")
         #: The baskets that are left; in the end, those that get the next `t`.
@@ -32,21 +34,15 @@ class Intake:
         #: How many baskets that had a `t` have changed.
         self.corrected = 0
         #: Those baskets' old forms, retracted, and their new ones, unless they are set aside.
-        self._forms: list[Piece] = []
+        self.forms: list[Piece] = []
         #: Whether the batch's last basket was set aside.
         self.ends_aside = False
-
-    @property
-    def corrections(self) -> Piece:
-        return Piece.concat(self._forms).sorted()
 
     def _correct(self, old: Piece, counted: Array, new: Batch) -> None:
         """Notes that `new` takes the place of `old`, which was set aside unless it `counted`."""
         instants = np.zeros_like(old.t) if new.instants is None else new.instants
-        arrived = Piece(
-            new.baskets, old.t, np.full_like(old.t, self._stream.t), instants, old.signs
-        )
-        self._forms += [
+        arrived = Piece(new.baskets, old.t, np.full_like(old.t, self._began), instants, old.signs)
+        self.forms += [
             old._replace(signs=-old.signs).take(counted),
             arrived.take(~self._too_large(new)),
         ]
@@ -66,15 +62,14 @@ class Intake:
             if t > self._stream.kept_after:
                 self._correct(self._kept.read(t - 1, t), np.ones(1, bool), first)
                 items, aside = first.baskets.flat.tolist(), bool(self._too_large(first)[0])
-                now = self._stream.t
+                now = self._began
                 self._db.run("store/amend_basket", t=t, item_ids=items, aside=aside, now=now)
         self.batch = self.batch.slice(1, len(self.batch))
 
     def merge_by_key(self, delivery: Delivery) -> None:
         """A basket whose key is kept is the same basket: it is counted once, with every item."""
         batch = self.batch
-        self._check_alone(delivery)
-        if batch.keys is None or not self._stream.transactions or not len(batch):
+        if batch.keys is None or not len(batch):
             return
         if (found := matching.match(self._db, batch, delivery)) is None:
             return
@@ -99,7 +94,8 @@ class Intake:
         source = next(advance.source for advance in delivery.advances if advance.load == loads[row])
         return source, "" if keys is None else keys[int(row)].as_py()
 
-    def _check_alone(self, delivery: Delivery) -> None:
+    def check(self, delivery: Delivery) -> None:
+        """Refuses a basket that lasts too long, or is too large, to be one."""
         batch = self.batch
         if len(batch) and batch.last_instants is not None:
             apart = batch.last_instants - batch.instants
@@ -130,7 +126,7 @@ class Intake:
         numbered, large = stored.t > 0, self._too_large(revised)
         self._db.run("store/drop_keys", incoming=arrow.table(key=revised.keys))
         for mask, aside in ((~large & numbered, False), (large, True)):
-            t, now = stored.t[mask], np.full(int(mask.sum()), self._stream.t)
+            t, now = stored.t[mask], np.full(int(mask.sum()), self._began)
             positions = {"t": arrow.array(t, t > 0), "arrived_after": now}
             self._kept.insert(revised.take(mask), aside=aside, **positions)
         self._correct(stored.take(numbered), ~was_aside[numbered], revised.take(numbered))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, compress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -30,11 +30,11 @@ def from_codes(baskets: Sets, names: Iterable[str | None]) -> Batch:
 
 def compacted(baskets: Sets, names: Sequence[str]) -> Batch:
     """Baskets of codes for distinct names, without repeats and without the unused names."""
-    used = np.zeros(len(names), bool)
-    used[baskets.flat] = True
-    kept = list(compress(names, used.tolist()))
-    baskets = baskets.renumbered(np.cumsum(used, dtype=np.int32) - 1)
-    return Batch(lookup.without_repeats(baskets, len(kept)), kept)
+    baskets, used = lookup.without_repeats(baskets, len(names)), lookup.used(baskets, len(names))
+    if used.all():
+        return Batch(baskets, names)
+    kept = arrow.Texts(arrow.strings(names).filter(arrow.array(used)))
+    return Batch(baskets.renumbered(np.cumsum(used, dtype=np.int32) - 1, in_place=True), kept)
 
 
 def to_arrow(baskets: list[Any]) -> pa.Array:

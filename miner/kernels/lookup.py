@@ -24,6 +24,19 @@ def without_repeats(baskets: Sets, items: int) -> Sets:
     return Sets(*_without_repeats(baskets.offsets, baskets.items, items))
 
 
+def used(baskets: Sets, items: int) -> Array:
+    """Which of the ids below `items` some basket holds."""
+    return _used(baskets.flat, items)
+
+
+@kernel
+def _used(flat: Array, items: int) -> Array:
+    mask = np.zeros(items, np.bool_)
+    for item in flat:
+        mask[np.uint32(item)] = True
+    return mask
+
+
 def unions(one: Sets, other: Sets) -> Sets:
     """Each set of `one` together with the set at the same index of `other`."""
     distinct = max(one.flat.max(initial=0), other.flat.max(initial=0)) + 1
@@ -63,14 +76,14 @@ def _unions(
 @kernel
 def _without_repeats(offsets: Array, items: Array, distinct: int) -> tuple[Array, Array]:
     ends, kept = np.zeros(len(offsets), np.int64), np.empty(offsets[-1] - offsets[0] + 1, np.int32)
-    last_basket, size = np.full(distinct + 1, -1, np.int64), 0
+    last_basket, size = np.full(distinct + 1, -1, np.int32), np.uint64(0)
     for basket in range(len(offsets) - 1):
-        for at in range(offsets[basket], offsets[basket + 1]):
+        for at in range(np.uint64(offsets[basket]), np.uint64(offsets[basket + 1])):
             item = kept[size] = items[at]
-            size += (item >= 0) & (last_basket[item] != basket)
-            last_basket[item] = basket
+            size += np.uint64((item >= 0) & (last_basket[np.uint32(item + 1)] != basket))
+            last_basket[np.uint32(item + 1)] = basket
         ends[basket + 1] = size
-    return ends, kept[:size]
+    return ends, kept[: ends[-1]]
 
 
 @inlined

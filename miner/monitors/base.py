@@ -6,7 +6,6 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from miner.core.batch import Batch
 from miner.core.piece import Piece
 from miner.core.sets import Array
 from miner.core.vocabulary import Vocabulary
@@ -100,13 +99,13 @@ class Monitor(ABC):
         self.extent = self.window.now._replace(t=after)
         self.reset()
 
-    def receive(self, batch: Batch, corrections: Piece, corrected: int) -> None:
-        """Told of a commit's baskets, and of the forms of the `corrected` earlier ones."""
+    def receive(self, instants: Array, corrections: Piece, corrected: int) -> None:
+        """Told of the instants of a commit's baskets, and the forms of `corrected` earlier ones."""
         if self.takes_changes:
             self.correct(self.window.remaining(corrections, self.extent))
         else:
             self.unapplied, corrections = self.unapplied + corrected, Piece.concat([])
-        self.unapplied += self.window.extend(batch, corrections)
+        self.unapplied += self.window.extend(instants, corrections)
 
     def correct(self, forms: Piece) -> None:
         """Takes retracted forms out of the records, and counts their new ones."""

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
@@ -29,6 +30,8 @@ _CONFIG = {
 }
 #: A checkpoint is due after this many bytes. A reader of a held store replays as many.
 _CHECKPOINT_BYTES = 8 << 20
+_FRUGAL_MB_A_CORE = 150
+_ROWS_A_THREAD = 122_880  # DuckDB's row group
 #: DuckDB's file lock keeps other processes out, but not a second connection of this one.
 _open: WeakSet[Database] = WeakSet()
 _opening = threading.RLock()
@@ -192,16 +195,17 @@ class Database:
     @contextmanager
     def _result(self, statement: Statement, parameters: dict[str, Any]) -> Iterator[Bound]:
         """Within this block the statement may be run, and its result read."""
-        tables = {name: v for name, v in parameters.items() if hasattr(v, "__arrow_c_stream__")}
+        tables = {name: _Lent(v) for name, v in parameters.items() if hasattr(v, "num_rows")}
         scalars = {name: v for name, v in parameters.items() if name not in tables}
         clause = statements.statement(statement) if isinstance(statement, str) else statement
         with self.transaction(), self._explained():
-            for name, table in tables.items():
-                self._driver.register(name, table)
-                self._bytes_written += table.nbytes
+            for name, lent in tables.items():
+                self._driver.register(name, lent)
+                self._bytes_written += lent.rows.nbytes
             yield clause, scalars
-            for name in tables:
+            for name, lent in tables.items():
                 self._driver.unregister(name)
+                del lent.rows
 
     @property
     def _driver(self) -> Any:
@@ -244,6 +248,16 @@ class Database:
                 message = " ".join(str(error).partition("\n\nLINE")[0].split())
                 raise UsageError(message) from None
 
+    @contextmanager
+    def frugally(self) -> Iterator[None]:
+        """For plain reading or writing of many baskets, which DuckDB would otherwise cache."""
+        self._driver.execute(f"SET memory_limit = '{_FRUGAL_MB_A_CORE * (os.cpu_count() or 1)}MB'")
+        try:
+            yield
+        finally:
+            with suppress(duckdb.Error):  # a store that has failed is opened anew
+                self._driver.execute("RESET memory_limit")
+
     def checkpoint(self) -> None:
         """Moves what the write-ahead log holds into the file, and frees deleted rows' space."""
         self.run("store/checkpoint")
@@ -262,6 +276,19 @@ class Database:
             with copying.gate(self._file, shared=False, patience=2 * overdue) as free:
                 if free or overdue:
                     self.checkpoint()
+
+
+class _Lent:
+    """An Arrow table for one statement. DuckDB would hold the table itself until the commit."""
+
+    def __init__(self, rows: pa.Table) -> None:
+        self.rows = rows
+
+    def __arrow_c_schema__(self) -> object:
+        return self.rows.schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.rows.to_reader(_ROWS_A_THREAD).__arrow_c_stream__(requested_schema)
 
 
 def _inode(file: Path) -> tuple[int, int] | None:

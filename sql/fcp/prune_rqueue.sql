@@ -1,3 +1,2 @@
--- Deletes the Rqueue rows whose record is gone.
-DELETE FROM _fcp_rqueue
-WHERE monitor = :monitor AND record NOT IN (SELECT id FROM _fcp_records WHERE monitor = :monitor);
+-- Deletes the Rqueue rows of the records that have `ended`.
+DELETE FROM _fcp_rqueue WHERE monitor = :monitor AND record IN (SELECT id FROM ended);

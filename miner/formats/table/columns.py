@@ -86,11 +86,14 @@ def elements(cells: pa.Array) -> tuple[Array, Column]:
 def _encode(cells: pa.Array) -> tuple[Array, pa.Array]:
     """Ids and times come in runs, and comparing neighbours is far cheaper than hashing."""
     probe = cells[:200]
-    if len(cells) > 2000 and not cells.null_count:  # noqa: SIM102
+    if len(cells) > 2000 and not cells.null_count and cells.type != pa.bool_():  # noqa: SIM102
         if arrow.to_numpy(pc.equal(probe[1:], probe[:-1])).mean() > 0.6:
             heads = np.append(True, arrow.to_numpy(pc.not_equal(cells[1:], cells[:-1])))
-            encoded = cells.filter(arrow.array(heads)).dictionary_encode()
+            firsts = cells.filter(arrow.array(heads))
             runs = np.diff(np.flatnonzero(heads), append=len(cells))
+            if arrow.to_numpy(pc.less(firsts[:-1], firsts[1:])).all():  # so they are distinct
+                return np.repeat(np.arange(len(firsts), dtype=np.int32), runs), firsts
+            encoded = firsts.dictionary_encode()
             return np.repeat(arrow.to_numpy(encoded.indices), runs), encoded.dictionary
     encoded = cells.dictionary_encode(null_encoding="encode")
     return arrow.to_numpy(encoded.indices), encoded.dictionary

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from miner.core import arrow
 from miner.core.sets import Array, Sets
 from miner.errors import InputError, UsageError
 from miner.formats.table import shapes, spellings, where
@@ -146,12 +147,12 @@ class Roles:
         self.shape = ATTRIBUTES
         return free
 
-    def items(self, rows: TableRows) -> tuple[Sets, list[str], list[tuple[int, str]]]:
+    def items(self, rows: TableRows) -> tuple[Sets, Sequence[str], list[tuple[int, str]]]:
         """For each row its items, as codes for names; and the rows that are bad."""
         if self.item:
             sizes, column = rows.elements(self.item)
-            sets, names = Sets.from_sizes(sizes, column.codes), column.values.to_pylist()
-            return sets.keep_items(~column.empty) if "" in names else sets, names, []
+            sets, empty = Sets.from_sizes(sizes, column.codes), column.empty
+            return sets.keep_items(~empty) if empty.any() else sets, arrow.Texts(column.values), []
         owners, codes = [np.empty(0, np.int64)], [np.empty(0, np.int32)]
         bad: list[tuple[int, str]] = []
         distinct: dict[str, int] = {}

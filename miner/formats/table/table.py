@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -166,7 +166,7 @@ class Table:
         rows: TableRows,
         chosen: Array,
         items: Sets,
-        names: list[str],
+        names: Sequence[str],
         keys: Column | None,
         instants: Array | None,
     ) -> Batch:

@@ -126,10 +126,11 @@ class Fcp(BlockMonitor[FcpRecords]):
         pruned = db.arrow(
             "fcp/prune_records", monitor=self.id, ended=arrow.table(id=ended), horizon=horizon
         )
-        known, indices = records.find(arrow.to_numpy(pruned["id"]))
-        if known.any():
+        ended = arrow.to_numpy(pruned["id"])
+        if len(indices := records.find(ended)[1]):
             self.records = records.take(np.bincount(indices, minlength=len(records)) == 0)
-        # A record may also have come and gone within this commit.
-        if len(pruned) or self.state["next_id"] - self._ids_written > new.sum():
-            db.run("fcp/prune_rqueue", monitor=self.id)
+        unwritten = np.arange(self._ids_written, self.state["next_id"])
+        ended = np.append(ended, unwritten[~records.find(unwritten)[0]])  # those came and went
+        if len(ended):
+            db.run("fcp/prune_rqueue", monitor=self.id, ended=arrow.table(id=ended))
         self._written, self._ids_written = self.records.copy(), self.state["next_id"]

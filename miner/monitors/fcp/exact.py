@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 
-from miner.core.batch import Batch
 from miner.core.piece import Piece
 from miner.core.sets import Array, Sets
 from miner.kernels import eclat, lookup, occurrences, supersets
@@ -29,6 +28,8 @@ from miner.store.baskets import Retention
 #: Reading the window is the cost of a recount, so it takes along the itemsets that have this share
 #: of the threshold, or are on their way to it.
 _NEARLY = 0.7
+#: The share for pinning supersets, whose number explodes as it falls.
+_VERY_NEARLY = 0.9
 
 
 class ExactFcp(Fcp):
@@ -53,9 +54,9 @@ class ExactFcp(Fcp):
     def spared(self) -> Array:
         return self.records.pinned > 0
 
-    def receive(self, batch: Batch, corrections: Piece, corrected: int) -> None:
+    def receive(self, instants: Array, corrections: Piece, corrected: int) -> None:
         self.plan_cuts(self.extent)
-        super().receive(batch, corrections, corrected)
+        super().receive(instants, corrections, corrected)
 
     def take_snapshots(self) -> None:
         window, commit = self.window, self._commit()
@@ -143,10 +144,10 @@ class ExactFcp(Fcp):
             unknown = found
         if doubtful.any() or len(unknown):
             pace = counts * (extent.t - extent.before) / np.maximum(extent.t - records.since, 1)
-            nearly = possible | (np.where(missed, pace, counts) >= _NEARLY * threshold)
-            wanted = records.itemsets.take(nearly & admitted & (missed > 0))
+            share = np.where(possible, 1, np.where(missed, pace, counts) / threshold)
+            wanted = records.itemsets.take((share >= _NEARLY) & admitted & (missed > 0))
             if len(unknown) and cut:
-                larger = self._larger(nearly, cut, int(_NEARLY * threshold))
+                larger = self._larger(share >= _VERY_NEARLY, cut, int(_VERY_NEARLY * threshold))
                 if (larger := larger or self._larger(possible, cut, threshold)) is None:
                     return False
                 self._recount(Sets.concat([wanted, larger]))

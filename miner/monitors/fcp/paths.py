@@ -9,6 +9,8 @@ STOP, SWEEP, MINE = "stop", "sweep", "mine"
 
 #: From this many on, records cost more than mining a window that the next commit will replace.
 MANY_RECORDS = 3000
+#: After a commit of this many windows, the next is taken to be as large.
+_BULK = 2.5
 #: Stopping for a snapshot takes about as long as sweeping this many baskets.
 _STOP_COST = 100_000
 #: A sweep costs as much as mining each basket this often; more where the candidates are many.
@@ -40,7 +42,8 @@ class Path(NamedTuple):
 
 def choose(commit: Commit) -> Path:
     crowded = commit.records >= MANY_RECORDS
-    if not commit.worthwhile or (commit.replaces_window and crowded):
+    passing = commit.replaces_window and commit.arrived >= _BULK * commit.n
+    if not commit.worthwhile or (passing and crowded):
         records = SKIPPED
     else:
         records = REBUILT if commit.replaces_window or commit.stale else UPDATED

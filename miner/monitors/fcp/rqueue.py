@@ -9,7 +9,7 @@ from miner.monitors.windows.base import Extent
 from miner.store import schema
 from miner.store.database import Database
 
-_MOST_HELD = 1_000_000  # rows, in memory
+_MOST_HELD = 400_000  # rows, in memory
 
 
 class Rqueue:

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from miner.core.batch import Batch
 from miner.core.piece import Piece
 from miner.core.sets import Array, Sets
 from miner.options.monitor import Settings
@@ -65,8 +64,8 @@ class Window(ABC):
         """Takes up the kept baskets, for a monitor that is about to count them from nothing."""
 
     @abstractmethod
-    def extend(self, batch: Batch, corrections: Piece) -> int:
-        """Takes in one commit's baskets. Returns how many it leaves out for being late."""
+    def extend(self, instants: Array, corrections: Piece) -> int:
+        """Takes in a commit's baskets, by their instants. Returns how many came too late."""
 
     @abstractmethod
     def at(self, t: int) -> Extent:

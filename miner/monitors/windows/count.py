@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from miner.core.batch import Batch
 from miner.core.periods import END_OF_TIME
 from miner.core.piece import Piece
+from miner.core.sets import Array
 from miner.monitors.windows.base import Extent, Lineup, Window
 from miner.options.monitor import Settings
 from miner.store.baskets import KeptBaskets, Retention
@@ -30,7 +30,7 @@ class CountWindow(Window):
         self._origin, self.end = self.kept.stream.kept_after, self.kept.stream.t
         self._holes, self.corrected_at = self.kept.holes(), self.end
 
-    def extend(self, batch: Batch, corrections: Piece) -> int:
+    def extend(self, instants: Array, corrections: Piece) -> int:
         if len(corrections.t):
             self._holes, self.corrected_at = self.kept.holes(), self.end
         old, self.end, every = self.end, self.kept.stream.t, self.settings.snapshot_every

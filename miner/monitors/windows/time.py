@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from miner.core.batch import Batch
 from miner.core.periods import END_OF_TIME, Calendar, Duration, to_local
 from miner.core.piece import Piece
 from miner.core.sets import Array
 from miner.monitors.windows.base import Extent, Lineup, Window
 from miner.options.monitor import Settings
 from miner.store.baskets import KeptBaskets, Retention
+
+_AT_A_TIME = 100_000
 
 
 class Periods(NamedTuple):
@@ -105,23 +106,27 @@ class TimeWindow(Window):
         self._block_ends, self._filled = np.array([t[0] - 1 if len(t) else self.end]), 0
         self._fill_blocks(t)
 
-    def extend(self, batch: Batch, corrections: Piece) -> int:
+    def extend(self, instants: Array, corrections: Piece) -> int:
         self._forget_the_past()
         old, was_open, held = self.now, self._newest, self.held
         if len(corrections.t):
             forms, self.corrected_at = self.remaining(corrections, old), self.end
             held = held.with_baskets(self.periods(forms), forms.arrived_after, forms.t, forms.signs)
-        instants = np.empty(0, np.int64) if batch.instants is None else batch.instants
-        numbers = self.calendar.numbers(instants)
-        on_time = np.maximum.accumulate(np.maximum(numbers, was_open))
-        counts = numbers >= (old.first if self.takes_changes else on_time)
-        t, self.end = self.end + 1 + np.flatnonzero(counts), self.end + len(batch)
-        self._set(held.with_baskets(numbers[counts], t - 1, t, np.ones_like(t)), was_open)
-        self._fill_blocks(t)
+        newest, late = was_open, 0
+        for start in range(0, len(instants), _AT_A_TIME):
+            numbers = self.calendar.numbers(instants[start : start + _AT_A_TIME])
+            on_time = np.maximum.accumulate(np.maximum(numbers, newest))
+            counts = numbers >= (old.first if self.takes_changes else on_time)
+            t = self.end + 1 + np.flatnonzero(counts)
+            held = held.with_baskets(numbers[counts], t - 1, t, np.ones_like(t))
+            self._fill_blocks(t)
+            newest, late = on_time[-1], late + len(numbers) - len(t)
+            self.end += len(numbers)
+        self._set(held, was_open)
         self.due = self._snapshots_due(old.t)
         if self._newest < was_open:  # its newest baskets were corrected away, so "now" goes back
             self.start()
-        return 0 if self.takes_changes else len(batch) - len(t)
+        return 0 if self.takes_changes else late
 
     def _fill_blocks(self, t: Array) -> None:
         ends = t[self.block - self._filled - 1 :: self.block]

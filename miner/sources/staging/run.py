@@ -13,7 +13,7 @@ from miner.core.basket_ids import LONGEST_VISIT
 from miner.core.sets import Array
 from miner.kernels import lookup
 
-_HELD_BYTES = 128 << 20  # more go to a temporary file
+_HELD_BYTES = 64 << 20  # more go to a temporary file
 _PACKED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
@@ -38,7 +38,7 @@ class Run:
 
     def add(self, parts: pa.RecordBatch) -> bool:
         """False, and nothing is added, unless the parts go on in order."""
-        marks = parts.select([c for c in parts.column_names if c not in ("item_ids", "attributes")])
+        marks = parts.select([c for c in parts.column_names if c not in ("items", "attributes")])
         (first,), (last,), prior = marks[:1].to_pylist(), marks[-1:].to_pylist(), self._last
         goes_on = "key" in prior and all(prior[name] == first[name] for name in ("key", "load"))
         if "instant" in first:

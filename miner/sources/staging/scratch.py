@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import duckdb
@@ -14,7 +15,6 @@ import pyarrow as pa
 from miner.core import arrow, basket_ids
 from miner.core.batch import BATCH_BASKETS, BATCH_ITEMS, Batch
 from miner.core.sets import Array, Sets
-from miner.core.vocabulary import Vocabulary
 from miner.errors import InputError
 from miner.formats import lists
 from miner.formats.table import sandbox
@@ -32,7 +32,7 @@ class Scratch:
         self._replace, self._run = replace, Run()
         #: Takes over from the run at the first parts that are out of order.
         self._sorter: Sorter | None = None
-        self._vocabulary, self._filled = Vocabulary(), set[str]()
+        self._filled: set[str] = set()
         self._parts_of: Counter[int] = Counter()
         #: The latest instants of the parts, enough to tell any strays among them.
         self.latest: Array = np.empty(0, np.int64)
@@ -64,13 +64,16 @@ class Scratch:
         if batch.loads is None:
             batch = replace(batch, loads=np.broadcast_to(load or 0, len(batch)))
         last_instants = batch.instants if batch.last_instants is None else batch.last_instants
+        named = pa.DictionaryArray.from_arrays(
+            arrow.array(batch.baskets.flat), arrow.strings(batch.names), safe=False
+        )
         columns = {
             "place": self.parts + np.arange(len(batch)),
             "load": batch.loads,
             "key": batch.keys,
             "instant": batch.instants,
             "last_instant": last_instants,
-            "item_ids": batch.baskets.renumbered(self._vocabulary.encode(batch.names)),
+            "items": arrow.lists(batch.baskets, named),
             "attributes": batch.attributes,
         }
         (parts,) = arrow.table(**{n: v for n, v in columns.items() if v is not None}).to_batches()
@@ -123,14 +126,14 @@ class Scratch:
                         yield self._merged([*held, part[:cut]])
                         held, part, count, items = [], part[cut:], 0, 0
                 held.append(part)
-                count, items = count + len(part), items + len(part["item_ids"].flatten())
+                count, items = count + len(part), items + len(part["items"].flatten())
         if held:
             yield self._merged(held)
 
     def _merged(self, held: list[pa.RecordBatch]) -> Batch:
         parts = pa.Table.from_batches(held)
         is_head = np.diff(arrow.to_numpy(parts["basket"]), prepend=-1) != 0
-        items = arrow.to_sets(parts["item_ids"])
+        items, names = _unified(parts["items"].chunks)
         baskets = Sets(items.offsets[np.append(is_head, True)], items.items)
         starts, stops = (
             np.flatnonzero(np.diff(is_head, prepend=False, append=False)).reshape(-1, 2).T
@@ -147,9 +150,30 @@ class Scratch:
 
         instants = column("instant")
         return replace(
-            lists.compacted(baskets, self._vocabulary.names),
+            lists.compacted(baskets, names),
             keys=column("key"),
             instants=None if instants is None else arrow.to_numpy(instants),
             attributes=column("attributes"),
             loads=arrow.to_numpy(column("load")),
         )
+
+
+def _unified(columns: list[pa.Array]) -> tuple[Sets, arrow.Texts]:
+    """Lists of names as one sequence of sets. Neighbouring columns often share a dictionary."""
+    columns = [column for column in columns if len(column)]
+    runs = groupby(columns, lambda column: _identity(column.values.dictionary))
+    groups = [list(group) for _, group in runs]
+    dictionaries = [group[0].values.dictionary for group in groups]
+    coded = pa.concat_arrays(dictionaries).dictionary_encode()
+    new_ids = np.split(arrow.to_numpy(coded.indices), np.cumsum(list(map(len, dictionaries))))
+    sizes = np.concatenate([np.diff(arrow.to_numpy(column.offsets)) for column in columns])
+    items = [
+        np.take(ids, arrow.to_numpy(column.flatten().indices), mode="wrap")
+        for ids, group in zip(new_ids, groups, strict=False)
+        for column in group
+    ]
+    return Sets.from_sizes(sizes, np.concatenate(items)), arrow.Texts(coded.dictionary)
+
+
+def _identity(texts: pa.Array) -> tuple[int, int, int]:
+    return texts.buffers()[1].address, texts.offset, len(texts)

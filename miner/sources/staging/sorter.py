@@ -7,7 +7,9 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from miner.core import resources
+from miner.core import arrow, resources
+from miner.core.sets import Sets
+from miner.core.vocabulary import Vocabulary
 
 _MEMORY = "400MB"
 _HELD_PARTS, _HELD_BYTES = 100_000, 12 << 20  # small files are written together
@@ -16,6 +18,7 @@ _HELD_PARTS, _HELD_BYTES = 100_000, 12 << 20  # small files are written together
 class Sorter:
     def __init__(self, *, replace: bool) -> None:
         self._replace, self._held = replace, list[pa.RecordBatch]()
+        self._vocabulary = Vocabulary()
         self._folder = tempfile.TemporaryDirectory(prefix="miner-")
         self._db = duckdb.connect(
             config={"memory_limit": _MEMORY, "temp_directory": self._folder.name}
@@ -28,7 +31,11 @@ class Sorter:
         self._folder.cleanup()
 
     def add(self, parts: pa.RecordBatch) -> None:
-        self._held.append(parts)
+        named = parts["items"]
+        ids = self._vocabulary.encode(named.values.dictionary.to_pylist())
+        codes = Sets(arrow.to_numpy(named.offsets), arrow.to_numpy(named.values.indices))
+        item_ids = arrow.lists(codes.renumbered(ids, in_place=True))
+        self._held.append(parts.drop_columns("items").append_column("item_ids", item_ids))
         size = sum(held.nbytes for held in self._held)
         if sum(map(len, self._held)) >= _HELD_PARTS or size >= _HELD_BYTES:
             self._write()
@@ -49,4 +56,8 @@ class Sorter:
         """The parts in order. Those of one basket stand together, and have the same `basket`."""
         parameters = {"replace": self._replace, "timed": timed}
         query = resources.sql("inputs/sorted_parts")
-        return iter(self._db.sql(query, params=parameters).to_arrow_reader(at_a_time))
+        names = arrow.strings(self._vocabulary.names)
+        for parts in self._db.sql(query, params=parameters).to_arrow_reader(at_a_time):
+            ids = parts["item_ids"]
+            named = pa.DictionaryArray.from_arrays(ids.values, names, safe=False)
+            yield parts.append_column("items", pa.ListArray.from_arrays(ids.offsets, named))

@@ -16,7 +16,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from miner.core import parallel, periods
+from miner.core import arrow, parallel, periods
 from miner.core.batch import BadRow, Batch, Delivery, LoadProgress
 from miner.core.sets import Sets
 from miner.formats.context import Context
@@ -28,6 +28,7 @@ from miner.sources.ahead import ReadAhead
 from miner.sources.staging.scratch import Scratch
 
 SHARED = "baskets that an earlier file has too"
+_LARGE = 1_000_000  # items; smaller batches gain nothing by sharing a commit
 #: Each with whether it is the last.
 Chunks = Iterator[tuple[bytes, bool]]
 
@@ -99,7 +100,7 @@ class Stage:
         for together, group in groupby(unread, lambda member: member.can_wait and len(unread) > 1):
             members = list(group)
             tasks: Any = (partial(list, member.read()) for member in members if together)
-            finished = parallel.in_order(tasks, ahead=3)
+            finished = parallel.in_order(tasks, ahead=2)
             for member in members:
                 if together:
                     self._take(member, next(finished))
@@ -173,6 +174,7 @@ class Stage:
             if self._context.stopping:
                 return  # some rows may be unread
             step()
+        arrow.release_memory()
         labels = {name: votes.most_common(1)[0][0] for name, votes in self._labels.items()}
         done, before = 0, self._resumed.get("delivered", 0)
         batches = self._scratch.batches()
@@ -191,7 +193,8 @@ class Stage:
                     done, first=not start and not before, last=following is None
                 )
                 share = 1.0 if following is None else done / self._scratch.parts
-                yield Delivery(batch, advances, self._replace, progress=share)
+                continued = following is not None and len(batch.baskets.flat) >= _LARGE
+                yield Delivery(batch, advances, self._replace, None, share, continued)
             batch = following
 
     def _advances(self, delivered: int, *, first: bool, last: bool) -> list[LoadProgress]:

@@ -23,6 +23,8 @@ from miner.sources.staging.run import Run
 from miner.sources.staging.sorter import Sorter
 
 _FETCH_PARTS, _BATCH_PARTS = 1 << 16, BATCH_BASKETS
+_TEXT = pa.large_string()
+_ATTRIBUTES = pa.map_(_TEXT, _TEXT)
 
 
 class Scratch:
@@ -70,11 +72,11 @@ class Scratch:
         columns = {
             "place": self.parts + np.arange(len(batch)),
             "load": batch.loads,
-            "key": batch.keys,
+            "key": None if batch.keys is None else batch.keys.cast(_TEXT),
             "instant": batch.instants,
             "last_instant": last_instants,
             "items": arrow.lists(batch.baskets, named),
-            "attributes": batch.attributes,
+            "attributes": None if batch.attributes is None else batch.attributes.cast(_ATTRIBUTES),
         }
         (parts,) = arrow.table(**{n: v for n, v in columns.items() if v is not None}).to_batches()
         self._filled |= set(parts.column_names)

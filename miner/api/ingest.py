@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from importlib import import_module
@@ -83,8 +84,10 @@ class Ingestion:
             return delivery
 
         for delivery in (deliveries := map(noted, deliveries)):
+            start = time.monotonic()
             engine.db.tidy()  # first, so that its failure cannot be taken for the commit's
             engine.commit(delivery, deliveries)
+            self._context.pace.note_commit(time.monotonic() - start)
             self._committed = engine.stream.transactions - self._before
             if self._context.follow:
                 self._context.newest = engine.stream.newest  # for the files that are yet to come

@@ -39,6 +39,7 @@ def open(
     force: bool = False,
     wait: Wait = None,
     publish: AnyPath | None = None,
+    publish_every: str | None = None,
     **options: Unpack[MonitorOptions],
 ) -> Store: ...
 
@@ -55,6 +56,7 @@ def open(
     force: bool = False,
     wait: Wait = None,
     publish: AnyPath | None = None,
+    publish_every: str | None = None,
     **options: Unpack[MonitorOptions],
 ) -> Reader:
     """Opens a store, and unless `read_only` creates it and its monitor `main` on first use.
@@ -62,7 +64,7 @@ def open(
     `options` are the monitor options. They are fixed once the store holds a basket. A `keep` that
     would delete kept baskets takes `force`. A writer waits up to `wait` seconds (default 60) for
     another process to let go of the store; a reader never has to. `publish` names a copy to keep
-    up to date until the store is closed.
+    up to date until the store is closed, as often as its size allows or as `publish_every` says.
 
     >>> with miner.open("shop.duckdb", window="28d", min_support="0.5%") as store:
     ...     store.status()["monitors"][0]["window"]
@@ -73,11 +75,14 @@ def open(
             raise UsageError("a read-only store takes no settings; leave them out")
         return open_reader(path)
     _check(_path(path), keep, publish, options)
+    if publish_every is not None and publish is None:
+        raise UsageError("--publish-every needs --publish PATH")
+    every = publish_every and values.duration("publish_every", publish_every).length / SECOND
     store = open_writer(path, wait)
     try:
         store.configure(keep=keep, force=force, **options)
         if publish is not None:
-            store.publish(publish)
+            store.publish(publish, every or None)
     except BaseException:
         store.close()
         raise

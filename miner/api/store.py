@@ -65,11 +65,11 @@ class Store(Reader):
             finally:
                 self._closed, self._engine, self._buffer = True, None, Buffer()
 
-    def publish(self, path: str | os.PathLike[str]) -> None:
+    def publish(self, path: str | os.PathLike[str], every: float | None = None) -> None:
         """Keeps a read-only copy at `path` up to date, from now until `close`."""
         from miner.store.sharing.publishing import Publisher
 
-        self._publishers.append(Publisher(self._db.path, path))
+        self._publishers.append(Publisher(self._db.path, path, every))
 
     def configure(
         self, *, keep: Count = None, force: bool = False, **options: Unpack[MonitorOptions]

@@ -36,6 +36,9 @@ def ingest(
     publish: Annotated[
         Path | None, option("Keep a read-only copy here for other clients.", "PATH")
     ] = None,
+    publish_every: Annotated[
+        Text, option("How often to copy (default: by the store's size).", "SPAN")
+    ] = None,
     wait: Annotated[
         Text, option("How long to wait for a store that is held (default 60).", "SECONDS")
     ] = None,
@@ -60,7 +63,15 @@ def ingest(
         early = head_start.reading(names, db, parsed, settings, again=again, replace=replace)
 
     def open_store(force: bool) -> "miner.Store":
-        return miner.open(db, keep=keep, force=force, wait=wait, publish=publish, **monitor)
+        return miner.open(
+            db,
+            keep=keep,
+            force=force,
+            wait=wait,
+            publish=publish,
+            publish_every=publish_every,
+            **monitor,
+        )
 
     with early as started, asking(open_store, yes=yes) as store, stop_on_signals() as stop:
         with report.Meter() as meter:

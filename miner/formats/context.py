@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from miner.core.pace import Pace
 from miner.core.periods import Duration
 from miner.options.input import Inputs
 
@@ -35,6 +36,7 @@ class Context:
     #: The caller's request to end, and the sign that nobody takes deliveries any more.
     stop: threading.Event = field(default_factory=threading.Event)
     closed: threading.Event = field(default_factory=threading.Event)
+    pace: Pace = field(default_factory=Pace)
     _last_load: int = 0
 
     @property

@@ -84,10 +84,10 @@ class Pipe(io.RawIOBase):
     def gather(self) -> bytes:
         """What arrives within a tick. After a request to stop, that is the last to be read."""
         self._stopped, parts, size = self._context.stopping, [], 0
-        deadline = time.monotonic() + live.TICK * (1 if self._context.follow else 2)
-        while size < live.MOST_BYTES and (left := deadline - time.monotonic()) > 0:
+        start, least = time.monotonic(), live.TICK * (1 if self._context.follow else 2)
+        while size < live.MOST_BYTES and (left := self._context.pace.left(start, least)):
             if self._poll and not self._poll.poll(left * 1000):
-                break
+                continue
             if not (part := self._stream.read1(_PIPE_BYTES)):
                 # Ctrl-C ends the pipe's writer too, perhaps within a line.
                 self._stopped = self._context.stopping

@@ -39,8 +39,8 @@ def read(sources: Sequence[str | os.PathLike[str]], context: Context) -> Iterato
                     deadline = deadline or time.monotonic() + _CATCHING_UP
                     if time.monotonic() > deadline:
                         return
-            if not context.stopping:
-                time.sleep(max(start + live.TICK - time.monotonic(), 0))
+            while not context.stopping and (left := context.pace.left(start, live.TICK)):
+                time.sleep(min(left, live.TICK))
 
 
 class Follower:

@@ -31,7 +31,10 @@ def read_topic(source: str, context: Context) -> Iterator[Delivery]:
         if not (described := client.describe()):
             return
         cluster, spans = described
-        reading, topic = Reading(address, cluster, context), Topic(client, context.follow)
+        reading, topic = (
+            Reading(address, cluster, context),
+            Topic(client, context.follow, context.pace),
+        )
         yield from reading.begin(spans)
         topic.assign({number: (reading.offsets[number], spans[number][1]) for number in spans})
         while (context.follow or topic.has_backlog) and not context.stopping:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
+from miner.core.pace import Pace
 from miner.errors import InputError
 from miner.sources import live
 from miner.sources.kafka.client import Client
@@ -34,8 +35,8 @@ class Topic:
     has caught up, its messages go on as they come.
     """
 
-    def __init__(self, client: Client, follow: bool) -> None:
-        self._client, self._follow = client, follow
+    def __init__(self, client: Client, follow: bool, pace: Pace) -> None:
+        self._client, self._follow, self._pace = client, follow, pace if follow else Pace()
         self._partitions: dict[int, Partition] = {}
         self._look_at = time.monotonic() + _LOOK_EVERY
 
@@ -57,8 +58,8 @@ class Topic:
 
     def gather(self) -> list[Message]:
         """The messages that are next in order, of those that come within a tick."""
-        deadline, size = time.monotonic() + live.TICK, 0
-        while size < live.MOST_BYTES and (left := deadline - time.monotonic()) > 0:
+        start, size = time.monotonic(), 0
+        while size < live.MOST_BYTES and (left := self._pace.left(start, live.TICK)):
             size += self._take(self._client.consume(_AT_A_TIME, left))
         if self._follow and time.monotonic() >= self._look_at:
             self._look_at = time.monotonic() + _LOOK_EVERY

@@ -13,7 +13,8 @@ from miner.store.sharing import copies
 
 log = logging.getLogger("miner")
 _LEAST_PAUSE = 1.0
-_REST = 4  # times as long as a copy took, so that a large store is not copied without end
+_REST = 25  # times as long as a copy took
+_BYTES_A_SECOND = 750_000  # that the copies may write, on average
 
 
 def checked_target(store: Path, target: str | os.PathLike[str]) -> Path:
@@ -38,13 +39,20 @@ def _is_copy(path: Path) -> bool:
         return False
 
 
+def pause_after(seconds: float, size: int) -> float:
+    """How long to wait after a copy of so many bytes that took so long."""
+    return _LEAST_PAUSE * max(1, _REST * seconds, size / _BYTES_A_SECOND)
+
+
 class Publisher:
     """Replaces the copy, whole and at once, soon after the store changes.
 
-    It works from the files alone, so it never holds up the writer.
+    It works from the files alone, so it never holds up the writer. Unless told to copy `every` so
+    many seconds, it copies a larger store less often.
     """
 
-    def __init__(self, store: Path, target: str | os.PathLike[str]) -> None:
+    def __init__(self, store: Path, target: str | os.PathLike[str], every: float | None) -> None:
+        self._every = every
         self._store, self._target = store.resolve(), checked_target(store, target)
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="miner-publisher", daemon=True)
@@ -59,7 +67,7 @@ class Publisher:
     def _run(self) -> None:
         published, failure, pause = None, "", _LEAST_PAUSE
         while not self._closed.wait(pause):
-            start, version = time.monotonic(), copies.version(self._store)
+            start, version, pause = time.monotonic(), copies.version(self._store), _LEAST_PAUSE
             if version != published:
                 try:
                     self._publish()
@@ -68,7 +76,9 @@ class Publisher:
                     if str(error) != failure:
                         log.warning("%s is falling behind: %s", self._target, error)
                     failure = str(error)
-            pause = max(_LEAST_PAUSE, _REST * (time.monotonic() - start))
+                pause = self._every or pause_after(
+                    time.monotonic() - start, sum(s for _, s, _ in version)
+                )
 
     def _publish(self) -> None:
         target = self._target

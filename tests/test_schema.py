@@ -28,11 +28,26 @@ PROMISED = {
 }
 
 
-def test_migrations_give_the_declared_schema(db):
-    with Database(db) as opened:
-        assert (
-            compare_metadata(MigrationContext.configure(opened.connection), schema.metadata) == []
+def test_the_migrations_give_the_declared_schema_as_a_new_store_has_it(db, tmp_path, monkeypatch):
+    def described(opened):
+        columns = (
+            "select table_name, column_name, data_type from duckdb_columns() where not internal"
         )
+        return [
+            list(opened.query(sql).to_pylist())
+            for sql in (
+                f"{columns} order by table_name, column_index",
+                "from _stream",
+                "from alembic_version",
+            )
+        ]
+
+    with Database(tmp_path / "new.duckdb") as new:
+        monkeypatch.setattr(revisions, "create", revisions.migrate)
+        with Database(db) as migrated:
+            assert described(migrated) == described(new)
+            context = MigrationContext.configure(migrated.connection)
+            assert compare_metadata(context, schema.metadata) == []
 
 
 def test_a_stock_client_reads_the_views(db):

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from miner.commands.exiting import exit_at_once
+from miner.commands.memory import share_one_heap
 from miner.commands.terminal import say
 from miner.errors import MinerError, UsageError
 
@@ -91,6 +92,6 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused threads would spin at start-up
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # NumPy reuses what Arrow frees
+    share_one_heap()
     gc.disable()  # imports make many objects and few cycles; a load turns it on again
     exit_at_once(run(sys.argv[1:]))

@@ -18,7 +18,7 @@ from miner.kernels.intrinsics import popcount, prefetch, trailing_zeros
 _STEP = 200_000  # baskets, which about fit the processor's cache
 _TILE_WORDS = 1 << 19
 _COMMON = 16  # an anchor is common from one basket in this many
-_WORDS_AN_ITEM = 2  # plain bitmaps are the faster up to this many words for each item read
+_WORDS_AN_ITEM = 16  # plain bitmaps are the faster up to this many words for each item read
 _AHEAD = 8
 
 

@@ -17,9 +17,9 @@ from miner.kernels.partitioned import Excess
 
 _RUN = 250_000  # baskets whose windows share their candidates, or else this many windows' worth:
 _RUN_WINDOWS = 4
-_MOST_CELLS = 2_000_000  # candidates times windows, counted in one step
-_PIECE = 131_072
-_AHEAD = 3
+_MOST_CELLS = 400_000  # candidates times windows, counted in one step
+_PIECE = 65_536
+_AHEAD = 2
 
 
 class Windows(NamedTuple):

@@ -126,10 +126,11 @@ class Database:
         return bool(revision == revisions.known()[-1])
 
     def _upgrade(self) -> None:
-        """Migrates and makes the views anew, in one transaction."""
+        """Creates or migrates the tables and makes the views anew, in one transaction."""
         if not self.read_only:
             with self.transaction():
-                revisions.migrate(self.connection)
+                is_new = not self.rows("store/tables")
+                (revisions.create if is_new else revisions.migrate)(self.connection)
                 for view in statements.views():
                     self.run(view)
             self.checkpoint()  # DDL left in the write-ahead log is where recovery has had its bugs

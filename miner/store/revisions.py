@@ -3,12 +3,21 @@
 from sqlalchemy import Connection
 
 from miner.core import resources
+from miner.store import schema, statements
 
 
 def known() -> list[str]:
     """Every revision, oldest first. A migration's file name starts with its revision."""
     folder = resources.folder("migrations") / "versions"
     return sorted(path.name.partition("_")[0] for path in folder.glob("[0-9]*.py"))
+
+
+def create(connection: Connection) -> None:
+    """Gives an empty database what the migrations would, without the time to load Alembic."""
+    schema.metadata.create_all(connection, checkfirst=False)
+    nothing = {"t": 0, "set_aside": 0, "kept_after": 0, "inputs": "{}", "items_in_use": 0}
+    connection.execute(schema.stream.insert(), nothing)
+    connection.execute(statements.statement("store/stamp_revision"), {"revision": known()[-1]})
 
 
 def migrate(connection: Connection) -> None:

@@ -87,6 +87,7 @@ class ExactFcp(Fcp):
         return paths.Commit(
             arrived=now.t - old.t,
             n=now.n,
+            allowance=blocks.allowance,
             worthwhile=blocks.worthwhile,
             replaces_window=replaces_window,
             stale=self.state["start"] > old.before or now.last < old.last or scattered,

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from miner.monitors.blocks import ALLOWANCE
+
 #: What becomes of the records. `status` shows it.
 UPDATED, REBUILT, SKIPPED = "updated", "rebuilt", "skipped"
 #: How snapshots are taken: from the records at each, by `kernels.sweep`, or by mining each window.
@@ -13,15 +15,18 @@ MANY_RECORDS = 3000
 _BULK = 2.5
 #: Stopping for a snapshot takes about as long as sweeping this many baskets.
 _STOP_COST = 100_000
-#: A sweep costs as much as mining each basket this often; more where the candidates are many.
-_SWEEP_COST, _CROWDED_SWEEP_COST = 1.5, 2.5
+#: A sweep costs as much as mining each basket this many times.
+_SWEEP_COST = 1.5
+#: Where the candidates are many, or chance makes many: this, and one more for each `MANY_RECORDS`.
+_CROWDED_SWEEP_COST = 5
 
 
 class Commit(NamedTuple):
     #: How many baskets arrive, and how many the window then holds.
     arrived: int
     n: int
-    #: Whether the allowance is high enough for records to be of any use.
+    #: θ, and whether that is high enough for records to be of any use.
+    allowance: int
     worthwhile: bool
     #: Whether every basket that the records have counted will have left the window.
     replaces_window: bool
@@ -50,6 +55,8 @@ def choose(commit: Commit) -> Path:
     swept = commit.n + commit.arrived
     if records == UPDATED and (commit.snapshots - 1) * _STOP_COST <= swept:
         return Path(records, STOP)
-    cost = _CROWDED_SWEEP_COST if crowded else _SWEEP_COST
+    cost = _SWEEP_COST
+    if crowded or commit.allowance < ALLOWANCE:
+        cost = _CROWDED_SWEEP_COST + commit.records / MANY_RECORDS
     pays = commit.worthwhile and commit.snapshot_baskets > cost * swept
     return Path(records, SWEEP if pays else MINE)

@@ -81,16 +81,13 @@ class BlockMonitor(Monitor, Generic[R]):
         return Piece.concat([corrected, window.read(start, stop, extent)])
 
     def advance(self, target: Extent) -> None:
+        begun = self.extent  # after a restart, the windows on the way reach further back than this
         for stop, block, mined in self._mined_blocks(target):
             counted, start = int(block.t.searchsorted(self.t, "right")), self.t
             new = self.admit(mined, stop)
             if len(new):
                 # After a restart, forms may have arrived since a block began and lie before it.
-                past = (
-                    block.slice(0, counted)
-                    if counted
-                    else self.window.corrected(start, self.extent)
-                )
+                past = block.slice(0, counted) if counted else self.window.corrected(start, begun)
                 self.count(new, past)
                 self.records += new
             self.count(self.records, block.slice(counted, len(block.t)))

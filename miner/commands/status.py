@@ -49,6 +49,10 @@ def _monitor_lines(monitor: dict[str, Any]) -> Iterator[str]:
         f"  {monitor['itemsets']:,} itemsets over {monitor['window_size']:,} baskets, "
         f"{'exact' if monitor['exact'] else 'estimated'} (way: {monitor['way']})"
     )
+    if monitor["path"]:
+        recounted = f"; {monitor['recounted']:,} counted anew from the kept baskets"
+        recounted *= bool(monitor["recounted"])
+        yield f"  The last commit {monitor['path']} its records{recounted}."
     if monitor["complete_to_size"] is not None:
         yield f"  The budget is reached: complete up to size {monitor['complete_to_size']} only."
     if monitor["partial"]:

@@ -19,6 +19,7 @@ from miner.core.sets import Sets
 from miner.core.vocabulary import Vocabulary
 from miner.errors import UsageError
 from miner.monitors import windows
+from miner.monitors.windows.base import Window
 from miner.options.monitor import Settings
 from miner.options.question import Question
 from miner.queries.mining import Baskets
@@ -105,10 +106,15 @@ class Scope:
             span = self._as_far_as_given(span)
         return span if span and self.covers(span) and not self.windowless else None
 
+    @cached_property
+    def window(self) -> Window:
+        """The monitor's own, as of its last commit."""
+        kept = KeptBaskets(self.db, self.stream)
+        return windows.load(self.settings, kept, json.loads(self.monitor.state))
+
     def _as_far_as_given(self, span: Span) -> Span:
         """A partial monitor's window begins with the first basket that it was given."""
-        kept = KeptBaskets(self.db, self.stream)
-        given = windows.load(self.settings, kept, json.loads(self.monitor.state)).given
+        given = self.window.given
         if span.since is None:
             return span._replace(after=max(span.after, given.after))
         return span._replace(since=max(span.since, given.since))

@@ -191,6 +191,11 @@ class TimeWindow(Window):
     def local_start(self, number: int) -> datetime:
         return to_local(self.calendar.start(number), self.kept.stream.timezone)
 
+    def arrived_since(self, position: int) -> Periods:
+        """The window's last periods, as far back as all their baskets came after a position."""
+        whole = (self._befores >= position) & (self.held.numbers >= self.now.first)
+        return Periods(*(column[whole] for column in self.held))
+
     def empty_periods(self) -> list[dict[str, Any]]:
         runs = []
         for earlier, later in pairwise(self.held.numbers.tolist()):

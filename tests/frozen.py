@@ -1,4 +1,7 @@
-"""A store of every method, frozen once for each format: `python tests/frozen.py`."""
+"""Stores that are frozen once for each format: `python tests/frozen.py`.
+
+One has every method. The other stands in the middle of a block, after late and corrected baskets.
+"""
 
 import lzma
 import random
@@ -6,6 +9,7 @@ import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from ledger import READING, Ledger
 from streams import bursty
 
 import miner
@@ -36,9 +40,35 @@ def fill(store, start, stop):
         store.add(BASKETS[t], datetime(2024, 1, 1) + timedelta(minutes=20 * t))
 
 
+CORRECTED = {
+    "main": {"window": "6d", "period": "1d", "min_support": 0.1, "block": 25},
+    "count": {"window": 150, "min_support": 0.2, "block": 25},
+}
+
+
+def corrected(store=None):
+    """The model of the second store, whose loads go into `store` if one is given."""
+    ledger = Ledger(random.Random(3))
+    for _ in range(8):
+        rows, replace = ledger.next_load()
+        if store and rows:
+            store.ingest(rows, replace=replace, trust_dates=True, **READING)
+    return ledger
+
+
+def freeze(path, name):
+    if not (frozen := FOLDER / f"{name}.duckdb.xz").exists():
+        frozen.write_bytes(lzma.compress(path.read_bytes()))
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        with create(path := Path(folder) / "store.duckdb") as store:
+        with create(path := Path(folder) / "methods.duckdb") as store:
             fill(store, 0, FROZEN_AT)
-        with (FOLDER / f"{revisions.known()[-1]}.duckdb.xz").open("xb") as file:
-            file.write(lzma.compress(path.read_bytes()))
+        freeze(path, revision := revisions.known()[-1])
+        with miner.open(
+            path := Path(folder) / "late.duckdb", **CORRECTED["main"], keep="all"
+        ) as store:
+            store.add_monitor("count", **CORRECTED["count"])
+            corrected(store)
+        freeze(path, f"{revision}-corrected")

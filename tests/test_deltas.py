@@ -47,6 +47,14 @@ def check_records(store, name, baskets):
         assert row["count"] <= counts[tuple(row["items"])] <= row["count"] + row["missed"]
 
 
+def check_history(store, name, ledger, rng):
+    """A day's step has that day's baskets, whether the Rqueue or the kept baskets give it."""
+    item = rng.choice("abcdefg")
+    for step in store.explain(item, monitor=name).history:
+        baskets = ledger.window("1d", step["time"].date())
+        assert (step["n"], step["count"]) == (len(baskets), sum(item in one for one in baskets))
+
+
 def new_snapshots(store, name, seen):
     """By position or day, the snapshots that were taken since the last call."""
     own = f"monitor = (select id from _monitors where name = '{name}')"
@@ -101,8 +109,27 @@ def test_every_commit_equals_the_model(db, monkeypatch, seed):
             assert (answer(store, name), row["complete_to_size"]) == truth(baskets, options)
             assert row["window_size"] == len(baskets)
             check_records(store, name, baskets)
+        if ledger.days() and (ledger.days()[-1] - ledger.days()[0]).days < 80:  # a step is a day
+            check_history(store, "main", ledger, rng)
         bounded = {tuple(row["items"]): row for row in store.top(None, monitor="sw")}
         counts = oracle.counts(ledger.window(150))
         assert set(oracle.frequent(ledger.window(150), 0.2)) <= set(bounded)
         assert all(r["count_low"] <= counts[k] <= r["count_high"] for k, r in bounded.items())
     store.close()
+
+
+@pytest.mark.parametrize("method", ["fcp", "sw"])
+def test_a_new_monitor_counts_no_corrected_basket_from_before_its_window(db, method):
+    def table(items):
+        return [{"id": key, "item": item} for key, some in items.items() for item in some]
+
+    baskets = {key: "ax" if key > 250 else "a" for key in range(1, 301)}
+    with miner.open(db, keep="all") as store:
+        store.ingest(table(baskets), basket="id", item="item")
+        store.ingest(table(dict.fromkeys(range(180, 200), "ax")), replace=True)
+        store.add_monitor("new", method=method, window=100, min_support=0.6, block=10)
+        check_records(store, "new", [baskets[key] for key in range(201, 301)])
+        for key in range(301, 361, 20):
+            store.ingest(table(dict.fromkeys(range(key, key + 20), "ax")))
+            (row,) = store.top(monitor="new", with_="x", max_size=1)
+            assert row["count_low"] == min(key + 19 - 250, 100)

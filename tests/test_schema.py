@@ -8,6 +8,7 @@ import oracle
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from ledger import READING
 from streams import answer
 
 import miner
@@ -81,3 +82,18 @@ def test_a_store_of_each_format_opens_whole_and_goes_on(db, tmp_path, revision):
             frozen.fill(store, frozen.FROZEN_AT, len(frozen.BASKETS))
         assert contents(old) == contents(new)
         assert answer(old) == oracle.frequent(frozen.BASKETS[-300:], 0.1)
+
+
+@pytest.mark.parametrize("revision", revisions.known())
+def test_a_store_with_late_and_corrected_baskets_goes_on_with_more(db, revision):
+    packed = frozen.FOLDER / f"{revision}-corrected.duckdb.xz"
+    db.write_bytes(lzma.decompress(packed.read_bytes()))
+    ledger = frozen.corrected()
+    with miner.open(db) as store:
+        for _ in range(6):
+            for name, options in frozen.CORRECTED.items():
+                baskets = ledger.window(options["window"])
+                assert answer(store, name) == oracle.frequent(baskets, options["min_support"])
+            rows, replace = ledger.next_load()
+            if rows:
+                store.ingest(rows, replace=replace, trust_dates=True, **READING)

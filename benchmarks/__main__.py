@@ -15,6 +15,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; default all")
     parser.add_argument("--data", type=Path, help="a folder with the FIMI data sets")
+    parser.add_argument("--exports", type=Path, help="daily Parquet files for the suite `chain`")
     parser.add_argument("--scratch", type=Path, help="keeps the generated inputs between runs")
     parser.add_argument("--only", default="", help="run the cases whose name holds this text")
     parser.add_argument("--repeat", type=int, default=3, help="runs to take the median of")
@@ -25,9 +26,8 @@ def main() -> None:
         for name in options.suites or SUITES:
             suite = import_module(f"benchmarks.suites.{name}")
             print(f"\n## {name}\n", flush=True)
-            elsewhere(
-                suite.run, Bench(options.data, scratch.resolve(), options.only, options.repeat)
-            )
+            given = options.only, options.repeat, options.exports
+            elsewhere(suite.run, Bench(options.data, scratch.resolve(), *given))
 
 
 if __name__ == "__main__":

@@ -61,6 +61,7 @@ class Bench:
     scratch: Path
     only: str
     repeat: int
+    exports: Path | None = None
     _columns: tuple[str, ...] = ()
 
     def wants(self, case: str) -> bool:

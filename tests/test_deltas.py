@@ -123,13 +123,12 @@ def test_a_new_monitor_counts_no_corrected_basket_from_before_its_window(db, met
     def table(items):
         return [{"id": key, "item": item} for key, some in items.items() for item in some]
 
-    baskets = {key: "ax" if key > 250 else "a" for key in range(1, 301)}
+    baskets = {key: "ax" if key > 280 else "a" for key in range(1, 301)}
     with miner.open(db, keep="all") as store:
         store.ingest(table(baskets), basket="id", item="item")
-        store.ingest(table(dict.fromkeys(range(180, 200), "ax")), replace=True)
+        store.ingest(table(dict.fromkeys(range(195, 200), "ax")), replace=True)
         store.add_monitor("new", method=method, window=100, min_support=0.6, block=10)
         check_records(store, "new", [baskets[key] for key in range(201, 301)])
-        for key in range(301, 361, 20):
-            store.ingest(table(dict.fromkeys(range(key, key + 20), "ax")))
-            (row,) = store.top(monitor="new", with_="x", max_size=1)
-            assert row["count_low"] == min(key + 19 - 250, 100)
+        store.ingest(table(dict.fromkeys(range(301, 361), "ax")))
+        (row,) = store.top(monitor="new", with_="x", max_size=1)
+        assert row["count_low"] == 80

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
@@ -26,6 +27,7 @@ _CONFIG = {
     "storage_compatibility_version": "v1.0.0",  # any DuckDB client can read the file
     "autoinstall_known_extensions": False,
     "python_enable_replacements": False,
+    "asof_loop_join_threshold": 0,  # DuckDB takes any Arrow stream for a table of one row
     "checkpoint_threshold": "1TB",  # see `Database.tidy`
 }
 #: A checkpoint is due after this many bytes. A reader of a held store replays as many.
@@ -35,6 +37,7 @@ _ROWS_A_THREAD = 122_880  # DuckDB's row group
 #: DuckDB's file lock keeps other processes out, but not a second connection of this one.
 _open: WeakSet[Database] = WeakSet()
 _opening = threading.RLock()
+_PROCESS = os.urandom(8).hex()
 
 #: The name of a file in `sql/`, or a SQLAlchemy statement.
 Statement = str | Executable
@@ -104,13 +107,19 @@ class Database:
                 # The prefix keeps DuckDB from guessing the kind of file from its name.
                 "database": f"duckdb:{self._file}",
                 "read_only": self.read_only,
-                "config": dict(_CONFIG),
+                "config": _CONFIG | {"temp_directory": self._spill_folder()},
             },
         )
         with self._explained():
             self.connection = self._engine.connect()
         self._inode = _inode(self._file)
         _open.add(self)
+
+    def _spill_folder(self) -> str:
+        """DuckDB makes it if memory runs short. Its own choice would begin with our prefix."""
+        if self.read_only:
+            return os.path.join(tempfile.gettempdir(), f"miner-{_PROCESS}-{hash(self._file):x}")
+        return f"{self._file}.tmp"
 
     def _is_current(self) -> bool:
         """False for an older store or an empty database. Refuses anything else."""

@@ -103,6 +103,10 @@ class LoadProgress:
     dropped: Counter[str] = field(default_factory=Counter)
     #: The rows skipped since the last commit.
     bad_rows: Sequence[BadRow] = ()
+    #: The first load of the same file, if this one goes on from an earlier one.
+    origin: int | None = None
+    #: Earlier loads to take back and forget before this commit: they read a half-copied file.
+    withdraws: Sequence[int] = ()
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,11 @@ class Load:
     last_t: int | None = None
     started_at: datetime = field(default_factory=now)
     updated_at: datetime = field(default_factory=now)
+    origin: int | None = None
+    command: int | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    merged: bool = False
+    unloaded: bool = False
 
     def apply(self, advance: LoadProgress, baskets: int, dropped: Counter[str]) -> None:
         self.source, self.shape = advance.source, advance.shape or self.shape

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,6 +38,8 @@ class Context:
     stop: threading.Event = field(default_factory=threading.Event)
     closed: threading.Event = field(default_factory=threading.Event)
     pace: Pace = field(default_factory=Pace)
+    #: What was not read, and why, until the store has recorded it.
+    passed_over: deque[tuple[str, str]] = field(default_factory=deque)
     _last_load: int = 0
 
     @property

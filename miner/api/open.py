@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
@@ -14,7 +15,7 @@ from miner.errors import StoreBusyError, UsageError
 from miner.options import values
 from miner.options.declaring import read
 from miner.options.monitor import MonitorOptions, Settings
-from miner.store import files
+from miner.store import failures, files, lock
 from miner.store.database import Database
 
 if TYPE_CHECKING:
@@ -118,23 +119,28 @@ def open_reader(path: AnyPath) -> Reader:
     return CopyReader(_path(path))
 
 
-def open_writer(path: AnyPath, wait: Wait = None) -> Store:
-    """Opens or creates a store, and adds no monitor."""
+def open_writer(path: AnyPath, wait: Wait = None, knock: bool = False) -> Store:
+    """Opens or creates a store, and adds no monitor. A `knock` asks its holder to let go."""
     from miner.api.store import Store
 
-    patience, start, told = _seconds(wait), time.monotonic(), False
-    while True:
-        try:
-            return Store(Database(_path(path)))
-        except files.HeldError as error:
-            waited = time.monotonic() - start
-            if waited >= patience:
-                raise StoreBusyError(
-                    f"{error.held} after {patience:g} s; stop it, or allow a longer --wait"
-                ) from None
-            if waited >= 2 and not told:
-                log.info("%s; waiting up to %g s.", error.held, patience)
-                told = True
+    file, patience, start = _path(path), _seconds(wait), time.monotonic()
+    is_knocking = told = False
+    with ExitStack() as stack:
+        while True:
+            try:
+                return Store(Database(file, borrows=knock))
+            except files.HeldError as error:
+                waited = time.monotonic() - start
+                if waited >= patience:
+                    raise StoreBusyError(
+                        f"{error.held} after {patience:g} s; stop it, or allow a longer --wait"
+                    ) from None
+                if waited >= 2 and not told:
+                    log.info("%s; waiting up to %g s.", error.held, patience)
+                    told = True
+            if knock and not is_knocking:  # one knocks at a time
+                with failures.beside(file):
+                    is_knocking = stack.enter_context(lock.holding(file.resolve(), lock.KNOCK))
             time.sleep(0.02)  # often, to slip in between readers
 
 

@@ -2,7 +2,7 @@
 
 Between two checkpoints DuckDB only appends to the write-ahead log and fills unused blocks. So the
 log followed by the file is what a crash would leave, and it opens at the last commit. Copiers
-share a lock on the store's folder, and a writer puts off its checkpoint while they hold it.
+share a lock on a file beside the store, and a writer puts off its checkpoint while they hold it.
 
 The copy is made in a process of its own, because a process that closes any handle on the file
 loses its DuckDB lock. Hence this module imports nothing but the standard library.
@@ -25,23 +25,28 @@ def log_of(store: str | os.PathLike[str]) -> str:
     return f"{os.fspath(store)}.wal"
 
 
+def gate_of(store: str | os.PathLike[str]) -> str:
+    return f"{os.fspath(store)}.copy.lock"
+
+
 @contextmanager
 def gate(store: str | os.PathLike[str], *, shared: bool, patience: float) -> Iterator[bool]:
-    """Locks the store's folder, if that can be done within so many seconds. Tells whether."""
+    """Locks the writer's gate, if that can be done within so many seconds. Tells whether."""
     kind, deadline = fcntl.LOCK_SH if shared else fcntl.LOCK_EX, time.monotonic() + patience
     with ExitStack() as stack:
         free = True
-        with suppress(OSError):  # a folder that cannot be locked holds nobody up
-            folder = os.open(os.path.dirname(store), os.O_RDONLY)
-            stack.callback(os.close, folder)
-            while not (free := _lock(folder, kind)) and time.monotonic() < deadline:
+        with suppress(OSError):  # a gate that is missing or cannot be locked holds nobody up
+            handle = os.open(gate_of(store), os.O_RDONLY)
+            stack.callback(os.close, handle)
+            while not (free := try_lock(handle, kind)) and time.monotonic() < deadline:
                 time.sleep(0.005)
+            stack.callback(fcntl.flock, handle, fcntl.LOCK_UN)  # a fork may share the handle
         yield free
 
 
-def _lock(folder: int, kind: int) -> bool:
+def try_lock(handle: int, kind: int) -> bool:
     try:
-        fcntl.flock(folder, kind | fcntl.LOCK_NB)
+        fcntl.flock(handle, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import logging
 import os
-import tempfile
+import shutil
 import threading
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
-from weakref import WeakSet
+from weakref import WeakSet, finalize
 
 import duckdb
 import sqlalchemy
@@ -18,12 +20,13 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 
 from miner.errors import StoreBusyError, StoreError, UsageError
-from miner.store import copying, failures, files, revisions, statements
+from miner.store import copying, failures, files, lock, revisions, statements
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_CONFIG = {
+log = logging.getLogger("miner")
+_CONFIG: dict[str, Any] = {
     "storage_compatibility_version": "v1.0.0",  # any DuckDB client can read the file
     "autoinstall_known_extensions": False,
     "python_enable_replacements": False,
@@ -37,7 +40,6 @@ _ROWS_A_THREAD = 122_880  # DuckDB's row group
 #: DuckDB's file lock keeps other processes out, but not a second connection of this one.
 _open: WeakSet[Database] = WeakSet()
 _opening = threading.RLock()
-_PROCESS = os.urandom(8).hex()
 
 #: The name of a file in `sql/`, or a SQLAlchemy statement.
 Statement = str | Executable
@@ -47,60 +49,79 @@ Bound = tuple[Any, dict[str, Any]]
 class Database:
     """Opens a store, creating or upgrading it unless `read_only`.
 
-    `file` is a copy to open in place of `path`.
+    `file` is a copy to open in place of `path`. A writer that `borrows` may open a store whose
+    holder has let go of it for a while.
     Among a statement's parameters, an Arrow table is offered as a table of that name.
     Outside `transaction`, each statement commits by itself.
     """
 
-    def __init__(self, path: Path, *, read_only: bool = False, file: Path | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        *,
+        read_only: bool = False,
+        file: Path | None = None,
+        borrows: bool = False,
+    ) -> None:
         self.path, self.read_only = path, read_only
+        #: The format that the file had, if that was an older one.
+        self.upgraded_from: str | None = None
         self._file = (file or path).resolve()
         self._in_transaction = self._broken = False
         self._bytes_written = 0
-        with _opening:
-            self._open_file()
+        self._locks, self._session = ExitStack(), ExitStack()
+        finalize(self, _close_all, self._session, self._locks).atexit = False
+        self._open(borrows=borrows)
+
+    def _open(self, *, borrows: bool) -> None:
         try:
+            with _opening:
+                self._open_file(borrows)
             if not self._is_current():
                 self._upgrade()
         except BaseException:
             self.close()
             raise
 
-    def _open_file(self) -> None:
+    def _open_file(self, borrows: bool) -> None:
         path, file = self.path, self._file
         inode = _inode(file)
         if others := [db for db in _open if db._file == file or db._inode == inode]:
+            if borrows:
+                raise files.HeldError(path, "this process")
             # DuckDB would hand out its open instance even if another file has the name by now.
             if not all(self.read_only and db.read_only and db._inode == inode for db in others):
                 raise StoreBusyError(f"{path} is already open in this process; close it first")
-            self._connect()
-        elif not files.has_database(file, path):
-            if self.read_only:
+        elif self.read_only:
+            if not files.has_database(file, path):
                 raise files.NoStoreError(path)
-            self._create()
-        elif not self.read_only and files.is_sealed(file):
+            if holder := lock.holder(file, lock.WRITER) or lock.holder(file, lock.LENT):
+                raise files.HeldError(path, holder)
+        else:
+            self._prepare_to_write(borrows)
+        self._connect()
+
+    def _prepare_to_write(self, borrows: bool) -> None:
+        path, file = self.path, self._file
+        if files.has_database(file, path) and files.is_sealed(file):
             raise StoreError(
                 f"{path} is a read-only copy; write to the store itself, or copy this file and "
                 "`chmod u+w` the copy"
             )
-        else:
-            self._connect()
-
-    def _create(self) -> None:
-        file = self._file
         if not file.parent.is_dir():
-            raise StoreError(f"there is no folder {self.path.parent}; create it first")
-        with copying.gate(file, shared=False, patience=2):  # one creator at a time
-            mode = None
-            if not files.has_database(file, self.path) and file.exists():
-                mode = file.stat().st_mode
-                file.unlink()  # DuckDB refuses an empty file
-            self._connect()
-            if mode is not None:
-                file.chmod(mode)
+            raise StoreError(f"there is no folder {path.parent}; create it first")
+        with self._explained(), failures.beside(path):
+            is_ours = self._locks.enter_context(lock.holding(file, lock.WRITER))
+            if not borrows and (lender := lock.holder(file, lock.LENT)):
+                raise files.HeldError(path, lender)
+            if not is_ours:
+                raise files.HeldError(path, lock.holder(file, lock.WRITER) or "another process")
+            if not files.has_database(file, path):  # asked again, now that no other can create it
+                _create(file)
+            self._locks.enter_context(lock.gate_for_copiers(file))
 
     def _connect(self) -> None:
-        self._engine = sqlalchemy.create_engine(
+        engine = sqlalchemy.create_engine(
             URL.create("duckdb"),
             poolclass=NullPool,
             connect_args={
@@ -110,16 +131,21 @@ class Database:
                 "config": _CONFIG | {"temp_directory": self._spill_folder()},
             },
         )
-        with self._explained():
-            self.connection = self._engine.connect()
+        pin = self._session.enter_context(ExitStack())  # it must outlast the connection
+        with self._explained(), failures.beside(self.path):
+            self.connection = engine.connect()
+            self._session.callback(engine.dispose)
+            self._session.callback(self.connection.close)
+            pin.enter_context(lock.pinning(self._file, shared=self.read_only))
         self._inode = _inode(self._file)
         _open.add(self)
 
     def _spill_folder(self) -> str:
-        """DuckDB makes it if memory runs short. Its own choice would begin with our prefix."""
-        if self.read_only:
-            return os.path.join(tempfile.gettempdir(), f"miner-{_PROCESS}-{hash(self._file):x}")
-        return f"{self._file}.tmp"
+        """DuckDB makes it if memory runs short. Its own choice would begin with our prefix.
+
+        A reader has none: others could read what it spilled, and a kill would leave that behind.
+        """
+        return "" if self.read_only else f"{self._file}.tmp"
 
     def _is_current(self) -> bool:
         """False for an older store or an empty database. Refuses anything else."""
@@ -132,6 +158,8 @@ class Database:
             )
         if (revision := self.rows("store/revision")[0].version_num) not in revisions.known():
             raise StoreError(f"{self.path} was written by a newer miner; upgrade miner to open it")
+        if revision != revisions.known()[-1]:
+            self.upgraded_from = revision
         return bool(revision == revisions.known()[-1])
 
     def _upgrade(self) -> None:
@@ -146,9 +174,13 @@ class Database:
             return
         if not self.rows("store/tables"):
             raise files.NoStoreError(self.path)
+        can_write = os.access(self._file, os.W_OK) and os.access(self._file.parent, os.W_OK)
+        if files.is_sealed(self._file) or not can_write:
+            raise files.OutdatedError(self.path)
         self._disconnect()
         Database(self.path, file=self._file).close()
-        self._connect()
+        with _opening:
+            self._open_file(borrows=False)
 
     def __enter__(self) -> Self:
         return self
@@ -157,18 +189,43 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        self._disconnect()
+        with self._locks:
+            self._disconnect()
         self._broken = False
 
     def _disconnect(self) -> None:
         # A writer's last act is a checkpoint.
-        quiet = copying.gate(self._file, shared=False, patience=2)
-        with nullcontext() if self.read_only else quiet, _opening:
+        writes = not self.read_only and self in _open
+        quiet = copying.gate(self._file, shared=False, patience=2) if writes else nullcontext()
+        with quiet, _opening, self._session:
             _open.discard(self)
             if self._broken and not self.connection.closed:
                 self.connection.invalidate()  # closing would try a rollback
-            self.connection.close()
-            self._engine.dispose()
+
+    @property
+    def is_wanted(self) -> bool:
+        """Whether another writer is knocking, and waits for this one to `let_go`."""
+        return lock.holder(self._file, lock.KNOCK) is not None
+
+    def let_go(self) -> None:
+        """Closes the store, and opens it again once those who knock have had their turn.
+
+        Meanwhile other writers go on waiting, and readers take copies. Anything in the store may
+        have changed afterwards. If this is interrupted, the store stays closed.
+        """
+        assert not self._in_transaction and not self.read_only
+        with failures.beside(self.path), lock.holding(self._file, lock.LENT):
+            self.close()
+            self._bytes_written, tell_at = 0, time.monotonic() + 10
+            while True:
+                try:
+                    if not self.is_wanted:
+                        return self._open(borrows=True)
+                except files.HeldError as error:
+                    if time.monotonic() >= tell_at:
+                        log.info("%s; waiting to go on.", error.held)
+                        tell_at = float("inf")
+                time.sleep(0.02)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -274,13 +331,15 @@ class Database:
         self._bytes_written = 0
 
     def tidy(self) -> None:
-        """Makes a checkpoint if one is due, and no reader is copying the store.
+        """Makes a checkpoint if one is due, no transaction is open and no reader is copying.
 
         DuckDB's own rule would not wait for readers, and overlooks large inserts, which bypass
         the log: the file would grow for as long as the batches are large.
         """
-        log = Path(copying.log_of(self._file))
-        written = max(self._bytes_written, log.stat().st_size if log.exists() else 0)
+        if self._in_transaction:
+            return
+        wal = Path(copying.log_of(self._file))
+        written = max(self._bytes_written, wal.stat().st_size if wal.exists() else 0)
         if written >= _CHECKPOINT_BYTES:
             overdue = written >= max(8 * _CHECKPOINT_BYTES, self._file.stat().st_size // 2)
             with copying.gate(self._file, shared=False, patience=2 * overdue) as free:
@@ -299,6 +358,25 @@ class _Lent:
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.rows.to_reader(_ROWS_A_THREAD).__arrow_c_stream__(requested_schema)
+
+
+def _create(file: Path) -> None:
+    """Makes an empty database in one step, so that a shorter file is always a damaged one."""
+    new = file.with_name(f".{file.name}.new")
+    new.unlink(missing_ok=True)
+    try:
+        duckdb.connect(f"duckdb:{new}", config=_CONFIG).close()
+        if file.exists():
+            shutil.copymode(file, new)
+        Path(copying.log_of(file)).unlink(missing_ok=True)  # that of a store that was deleted
+        new.replace(file)
+    finally:
+        new.unlink(missing_ok=True)
+
+
+def _close_all(*stacks: ExitStack) -> None:
+    for stack in stacks:
+        stack.close()
 
 
 def _inode(file: Path) -> tuple[int, int] | None:

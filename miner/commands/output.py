@@ -77,7 +77,10 @@ def _write_csv(rows: "Rows", out: IO[str], delimiter: str = ",") -> None:
 
 
 def _write_text(rows: "Rows", out: IO[str]) -> None:
-    if len(rows):
+    if rows.table.column_names == ["explain_key", "explain_value"]:  # a drawing, from EXPLAIN
+        lines = (line for row in rows for line in str(row["explain_value"]).splitlines())
+        out.writelines(display.printable(line) + "\n" for line in lines)
+    elif len(rows):
         print(display.as_text(rows.shown_columns(), list(rows), rows.labels), file=out)
 
 
@@ -143,6 +146,8 @@ class Output:
 
     def show(self, rows: "Rows") -> None:
         if self.output is None:
+            if not self.is_table and isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # as with -o
             _WRITERS[self._kind](rows, sys.stdout)
         else:
             with replacing(self.output) as file:

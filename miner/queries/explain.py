@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from miner.core import arrow
+from miner.core import arrow, periods
 from miner.output import display
 from miner.output.rows import Rows
 from miner.queries import counting, find, history, notes, stored
@@ -125,7 +125,8 @@ def _counting_sql(scope: Scope, names: Sequence[str], span: Span) -> str:
         conditions.append(f"t BETWEEN {span.after + 1} AND {span.end}")
     for test, instant in ((">=", span.since), ("<", span.until)):
         if instant is not None:
-            conditions.append(f"time {test} '{scope.local(instant)}'")
+            # The store's clock repeats an hour when it goes back.
+            conditions.append(f"time_utc {test} '{periods.to_local(instant, periods.zone('UTC'))}'")
     for column, wanted in scope.question.for_.items():
         conditions.append(f"list_contains({_list(wanted)}, attributes[{_literal(column)}])")
     conditions.append(f"list_has_all(items, {_list(names)})")

@@ -20,7 +20,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 
 from miner.errors import StoreBusyError, StoreError, UsageError
-from miner.store import copying, failures, files, lock, revisions, statements
+from miner.store import copying, failures, files, lock, reading_only, revisions, statements
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -305,12 +305,9 @@ class Database:
         """Runs a user's query, which may only read."""
         with self.transaction():
             try:
-                kinds = [statement.type for statement in duckdb.extract_statements(sql)]
-                if kinds != [duckdb.StatementType.SELECT]:
-                    raise UsageError(
-                        "give one query that only reads, such as `from frequent_itemsets`"
-                    )
-                return self._driver.sql(sql).to_arrow_table()
+                reading_only.check(sql)
+                with self._driver.duplicate() as own:  # what it sets or makes ends with it
+                    return own.execute("BEGIN READ ONLY").sql(sql).to_arrow_table()
             except duckdb.Error as error:
                 message = " ".join(str(error).partition("\n\nLINE")[0].split())
                 raise UsageError(message) from None

@@ -1,7 +1,10 @@
 """One writer and many readers: waiting, reading from copies, and publishing."""
 
+import lzma
 import os
 import random
+import shutil
+import signal
 import stat
 import subprocess
 import sys
@@ -10,6 +13,7 @@ import threading
 from contextlib import contextmanager
 
 import duckdb
+import frozen
 import oracle
 import pytest
 from processes import eventually, finish, running, transactions
@@ -74,8 +78,7 @@ def test_a_reader_in_the_writers_process_leaves_the_lock_and_no_readable_copy(db
         store.ingest([["a"]])
         with miner.open(db, read_only=True) as reader:
             assert answer(reader) == {("a",): 1}
-            (folder,) = private.iterdir()
-            assert stat.S_IMODE(folder.stat().st_mode) == 0o700 and not os.listdir(folder)
+            assert not os.listdir(private)
         assert is_locked(db)
     assert not is_locked(db)
 
@@ -231,3 +234,54 @@ def test_a_copy_taken_within_a_first_commit_is_published_without_it(db, tmp_path
     assert not log.exists()
     with miner.open(copy, read_only=True) as reader:
         assert [row["items"] for row in reader.top()] == [["a"]]
+
+
+def test_publish_spares_write_protected_databases_that_it_did_not_publish(filled, cli, tmp_path):
+    source, public = write_lines(tmp_path / "more.dat", [["c"]]), tmp_path / "public.duckdb"
+    backup, other, restored = (tmp_path / f"{name}.duckdb" for name in ("a", "b", "c"))
+    shutil.copy(filled, backup)
+    duckdb.connect(other).execute("create table precious as select 1").close()
+    miner.open(filled, publish=public).close()
+    shutil.copyfile(public, restored)
+    assert cli("ingest", restored, source).code == 0
+    for target in (backup, other, restored, thawed(tmp_path / "unrelated.duckdb")):
+        target.chmod(0o444)
+        before = target.read_bytes()
+        cli("ingest", filled, source, "--publish", target).refused(2, "not a published copy")
+        assert target.read_bytes() == before
+    assert cli("ingest", filled, source, "--publish", public).code == 0
+    assert transactions(public) == 3
+
+
+def thawed(path):
+    path.write_bytes(lzma.decompress((frozen.FOLDER / "0001.duckdb.xz").read_bytes()))
+    return path
+
+
+def test_a_copy_from_before_marks_is_read_and_then_kept_aside(db, tmp_path, caplog):
+    (public := thawed(tmp_path / "public.duckdb")).chmod(0o444)
+    before = public.read_bytes()
+    assert transactions(public) == frozen.FROZEN_AT
+    for _ in range(2):
+        miner.open(thawed(db), publish=public).close()
+    (kept,) = tmp_path.glob("public.duckdb.*")
+    assert kept.read_bytes() == before != public.read_bytes()
+    assert caplog.text.count(kept.name) == 1
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_reader_that_is_killed_before_it_opens_its_copy_leaves_nothing(filled, private, number):
+    script = """
+import sys, miner
+from miner.store.database import Database
+connect = Database._connect
+Database._connect = lambda db: (print("copied", flush=True), sys.stdin.read(), connect(db))
+miner.open(sys.argv[1], read_only=True)
+"""
+    command, env = [sys.executable, "-c", script], os.environ | {"TMPDIR": str(private)}
+    with miner.open(filled), running(filled, command=command, env=env) as reader:
+        assert reader.stdout.readline() == "copied\n"
+        (folder,) = private.iterdir()
+        assert stat.S_IMODE(folder.stat().st_mode) == 0o700 and os.listdir(folder)
+        reader.send_signal(number)
+        assert eventually(lambda: not os.listdir(private))

@@ -1,4 +1,4 @@
-"""Copies a store while a writer holds it: `python copying.py STORE COPY`.
+"""Copies a store while a writer holds it: `python copying.py STORE COPY [--lend]`.
 
 Between two checkpoints DuckDB only appends to the write-ahead log and fills unused blocks. So the
 log followed by the file is what a crash would leave, and it opens at the last commit. Copiers
@@ -11,6 +11,7 @@ loses its DuckDB lock. Hence this module imports nothing but the standard librar
 import fcntl
 import os
 import shutil
+import signal
 import sys
 import time
 from collections.abc import Iterator
@@ -87,5 +88,25 @@ def main(store: str, target: str) -> str | None:
     return "it changes too fast"
 
 
+def lend(store: str, target: str) -> str | None:
+    """Copies into a new private folder, and deletes that once the caller has opened the copy.
+
+    A line on stdout says that the copy is ready, and one on stdin that it is open. Stdin also
+    ends when the caller dies, however it dies.
+    """
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service manager signals every process
+    try:
+        os.mkdir(folder := os.path.dirname(target), 0o700)
+    except OSError as error:
+        return error.strerror
+    try:
+        if not (failure := main(store, target)):
+            print(flush=True)
+            sys.stdin.readline()
+        return failure
+    finally:
+        shutil.rmtree(folder)
+
+
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit((lend if sys.argv[3:] == ["--lend"] else main)(*sys.argv[1:3]))

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from miner.errors import MinerError, StoreError, UsageError
 from miner.store import copying, files
-from miner.store.sharing import copies
+from miner.store.sharing import copies, marks
 
 log = logging.getLogger("miner")
 _LEAST_PAUSE = 1.0
 _REST = 25  # times as long as a copy took
 _BYTES_A_SECOND = 750_000  # that the copies may write, on average
+#: Copies in these formats were published without a mark.
+_UNMARKED_FORMATS = ("0001", "0002")
 
 
 def checked_target(store: Path, target: str | os.PathLike[str]) -> Path:
@@ -24,7 +26,7 @@ def checked_target(store: Path, target: str | os.PathLike[str]) -> Path:
         raise UsageError("--publish names the store itself; give the copy a path of its own")
     if not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
         raise UsageError(f"--publish cannot write in {path.parent}; name a folder that you can")
-    if path.exists() and not _is_copy(path):
+    if path.exists() and not (_is_copy(path) or _may_be_unmarked_copy(path, store)):
         raise UsageError(
             f"--publish would overwrite {target}, which is not a published copy; delete it, or "
             "name another path"
@@ -33,10 +35,31 @@ def checked_target(store: Path, target: str | os.PathLike[str]) -> Path:
 
 
 def _is_copy(path: Path) -> bool:
+    return files.is_sealed(path) and marks.is_marked(path)
+
+
+def _may_be_unmarked_copy(path: Path, store: Path) -> bool:
+    """Whether it is a write-protected state of this very store, from before copies were marked."""
     try:
-        return files.is_sealed(path) and files.has_database(path, path)
+        if not (files.is_sealed(path) and files.has_database(path, path)):
+            return False
+        with copies.PrivateCopy(path) as old:
+            if old.upgraded_from not in _UNMARKED_FORMATS:
+                return False
+            with copies.PrivateCopy(store) as new:
+                return old.rows("store/first_load") == new.rows("store/first_load")
     except StoreError:
         return False
+
+
+def _set_aside(path: Path) -> None:
+    """Keeps an unmarked file under a second name, as nothing tells it from a backup."""
+    kept = path.with_name(f"{path.name}.{time.strftime('%Y%m%d-%H%M%S')}")
+    try:
+        shutil.copy2(path, kept)
+    except OSError as error:
+        raise StoreError(f"cannot keep {path} as {kept}: {error.strerror}; delete it") from None
+    log.warning("%s has no mark of a published copy, so it is kept as %s.", path, kept.name)
 
 
 def pause_after(seconds: float, size: int) -> float:
@@ -54,6 +77,8 @@ class Publisher:
     def __init__(self, store: Path, target: str | os.PathLike[str], every: float | None) -> None:
         self._every = every
         self._store, self._target = store.resolve(), checked_target(store, target)
+        if self._target.exists() and not _is_copy(self._target):
+            _set_aside(self._target)
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="miner-publisher", daemon=True)
         self._thread.start()

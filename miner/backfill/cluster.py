@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -12,6 +13,8 @@ from miner.formats.context import Context
 try:
     import dask.config
     import distributed
+    from distributed.client import ClosedClientError
+    from distributed.comm.core import CommClosedError
 except ImportError:
     raise UsageError("--scheduler needs Dask; install miner with its extra `cluster`") from None
 
@@ -31,6 +34,8 @@ class Workers:
 
     def gather(self, futures: list[Any]) -> list[Any]:
         while not all(future.done() for future in futures):
+            if self._client.status != "running":  # it would try to reconnect, but its work is lost
+                raise ConnectionError
             for future in futures:
                 if future.status == "error":
                     self._client.gather(future)
@@ -43,6 +48,7 @@ class Workers:
 def connect(address: str, context: Context) -> Iterator[Workers]:
     """`local` starts a worker process for each core of this machine."""
     with ExitStack() as stack:
+        stack.enter_context(_quiet())
         cluster: Any = address
         if address == "local":
             stack.enter_context(dask.config.set(_LOCAL))
@@ -64,3 +70,19 @@ def connect(address: str, context: Context) -> Iterator[Workers]:
             yield Workers(client, context)
         except distributed.KilledWorker:
             raise MinerError("workers died again and again; give them more memory") from None
+        except (CancelledError, ConnectionError, CommClosedError, ClosedClientError):
+            raise MinerError(
+                f"the scheduler at {address} was lost; a backfill commits at its end, so run it "
+                "again once the cluster is back"
+            ) from None
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask's client logs, with a traceback, the failures that it also raises."""
+    logger = logging.getLogger("distributed.client")
+    before, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = before

@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -11,7 +12,8 @@ import typer
 
 from miner.commands.exiting import exit_at_once
 from miner.commands.memory import share_one_heap
-from miner.commands.terminal import say
+from miner.commands.stopping import interruptible
+from miner.commands.terminal import drop_stdout, prepare_streams, say
 from miner.errors import MinerError, UsageError
 
 _COMMANDS = (
@@ -59,6 +61,12 @@ class _Notes(logging.Handler):
         say(record.getMessage())
 
 
+def _is_out_of_memory(error: Exception) -> bool:
+    """Python, DuckDB and the loaders of threads and libraries each have their own way to say so."""
+    signs = ("Out of Memory Error", "bad_alloc", "can't start new thread", "failed to map segment")
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
+
+
 def run(arguments: list[str]) -> int:
     """Runs one command line and returns its exit code."""
     log, notes = logging.getLogger("miner"), _Notes()
@@ -66,7 +74,8 @@ def run(arguments: list[str]) -> int:
     log.addHandler(notes)
     arguments = arguments or ["--help"]
     try:
-        code = application(arguments[0])(arguments, prog_name="miner", standalone_mode=False)
+        with interruptible():
+            code = application(arguments[0])(arguments, prog_name="miner", standalone_mode=False)
         print(end="", flush=True)  # a full disk shows only now
         return code or 0
     except MinerError as error:
@@ -76,12 +85,22 @@ def run(arguments: list[str]) -> int:
         say("miner: stopped; what was committed is kept")
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        drop_stdout()
         return 0
     except OSError as error:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            drop_stdout()
         say(f"miner: {error.filename or 'input or output'}: {error.strerror or error}")
         return 1
     except Exception as error:
+        if _is_out_of_memory(error):
+            say(
+                "miner: memory ran out; what was committed is kept, so allow more and run the same "
+                "command, or use a smaller window or a higher support"
+            )
+            return 1
         if not hasattr(error, "format_message"):  # Typer's own errors of usage have it
             raise
         say(f"miner: {error.format_message()} (see --help)")
@@ -94,4 +113,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused threads would spin at start-up
     share_one_heap()
     gc.disable()  # imports make many objects and few cycles; a load turns it on again
-    exit_at_once(run(sys.argv[1:]))
+    prepare_streams()
+    code = run(sys.argv[1:])
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # exit handlers delete temporary folders
+    exit_at_once(code)

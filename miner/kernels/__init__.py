@@ -13,16 +13,16 @@ from typing import Any
 import numba
 from numba.core import event
 
-from miner.kernels.numba_hooks import WITHOUT_REFERENCE_COUNTS, load_without_compiler
+from miner.kernels.numba_hooks import WITHOUT_REFERENCE_COUNTS, cache_on_disk, lacks_cache
 
 #: For a kernel's helpers: compiled into the caller, with no cost for passing arrays.
 inlined: Any = numba.njit(inline="always", error_model="numpy")
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
-    """Compiles a function on first use and caches it on disk. It runs without the GIL."""
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
-    return load_without_compiler(compiled)
+    """Compiles a function on first use and caches it on disk if it can. It runs without the GIL."""
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    return cache_on_disk(compiled)
 
 
 def in_place(function: Callable[..., Any]) -> Any:
@@ -31,14 +31,19 @@ def in_place(function: Callable[..., Any]) -> Any:
 
 
 @cache
-def _announce_compile() -> None:
-    logging.getLogger("miner").info("Compiling for this machine; this happens once.")
+def _announce_compile(is_kept: bool) -> None:
+    log = logging.getLogger("miner")
+    if is_kept:
+        log.info("Compiling for this machine; this happens once.")
+    else:
+        log.warning("Compiling at every start; set NUMBA_CACHE_DIR to a folder that you can write.")
 
 
 class _CompileNotice(event.Listener):
     def on_start(self, event: event.Event) -> None:
-        if event.data["dispatcher"].py_func.__module__.startswith(__name__):
-            _announce_compile()
+        compiled = event.data["dispatcher"]
+        if compiled.py_func.__module__.startswith(__name__):
+            _announce_compile(not lacks_cache(compiled))
 
     def on_end(self, event: event.Event) -> None:
         pass

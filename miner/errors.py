@@ -10,7 +10,7 @@ class UsageError(MinerError, ValueError):
 
 
 class ConfirmationError(UsageError):
-    """The change would delete kept baskets, and was not forced."""
+    """The change would lose something, and was not forced."""
 
     def __init__(self, what: str) -> None:
         super().__init__(f"{what}; pass force=True to go on")

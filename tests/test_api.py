@@ -17,7 +17,7 @@ from miner.options.monitor import MonitorOptions, Settings
 ROOT = Path(__file__).parent.parent
 METHODS = {
     "Reader": "top rules changes explain report count sql status",
-    "Store": "add_monitor drop_monitor ingest add commit",
+    "Store": "add_monitor drop_monitor set unload ingest add commit",
 }
 
 

@@ -44,7 +44,8 @@ def contents(store):
     queries = [
         "from itemset_snapshots order by all",
         "from frequent_itemsets order by all",
-        "select t, items, id, time, set_aside from baskets order by all",
+        "select t, items, id, time, set_aside from baskets "
+        "qualify time > max(time) over () - interval 13 days order by all",
         "select name, t, window_size, period, partial from monitors order by all",
         "select source, finished, rows_read, baskets from loads order by all",
         "from item_labels order by all",
@@ -74,6 +75,7 @@ def test_the_store_equals_that_of_one_process(tmp_path, cluster, seed, keep):
         with miner.open(tmp_path / f"{name}.duckdb") as store:
             assert [load.baskets for load in store.ingest(exports)] == [2]
             afterwards.append(contents(store))
+            assert store.top(last=keep or "14d")  # those baskets are kept
     assert afterwards[0] == afterwards[1]
 
 

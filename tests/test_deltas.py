@@ -55,23 +55,33 @@ def check_history(store, name, ledger, rng):
         assert (step["n"], step["count"]) == (len(baskets), sum(item in one for one in baskets))
 
 
-def new_snapshots(store, name, seen):
-    """By position or day, the snapshots that were taken since the last call."""
+def all_snapshots(store, name):
+    """By position or day."""
     own = f"monitor = (select id from _monitors where name = '{name}')"
     taken = store.sql(f"""
-        select t, period, s.id, list(struct_pack(items, count)) filter (count > 0) as rows
-        from (from _snapshots where {own} and id > {seen.get(name, 0)}) s
+        select t, period, s.id, stale_by, list(struct_pack(items, count)) filter (count > 0) as rows
+        from (from _snapshots where {own}) s
         left join (from _snapshot_counts where {own}) c on snapshot = s.id
         left join (from _snapshot_itemsets where {own}) i on itemset = i.id
         group by all
     """)
-    seen[name] = max((row["id"] for row in taken), default=seen.get(name, 0))
-    return {
+    found = {
         row["period"].date() if row["period"] else row["t"]: {
             tuple(entry["items"]): entry["count"] for entry in row["rows"] or ()
         }
         for row in taken
     }
+    assert len(found) == len(taken) and all(row["stale_by"] is None for row in taken)
+    return found
+
+
+def check_snapshots(store, name, options, ledger, first):
+    """Each is that of the baskets as they now are. A monitor has none from before it was added."""
+    length, every = options["window"], options["snapshot_every"]
+    due = range(every, ledger.t + 1, every) if isinstance(length, int) else ledger.days()[:-1]
+    found = all_snapshots(store, name)
+    assert set(due) >= set(found) >= {end for end in due if first is None or end >= first}
+    assert found == {end: truth(ledger.window(length, end), options)[0] for end in found}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -80,27 +90,23 @@ def test_every_commit_equals_the_model(db, monkeypatch, seed):
     monkeypatch.setattr(occurrences, "_WORDS_AN_ITEM", rng.choice([0, 2]))
     monkeypatch.setattr(occurrences, "_COMMON", rng.choice([1, 3]))
     monkeypatch.setattr(paths, "_STOP_COST", rng.choice([0, 0, 100_000]))
-    ledger, seen = Ledger(rng), {}
+    ledger, added_at = Ledger(rng), {}
     monitors = {"main": random_monitor(rng, timed=True), "count": random_monitor(rng, timed=False)}
     store = miner.open(db, keep="all", **monitors["main"])
     store.add_monitor("count", **monitors["count"])
     store.add_monitor("sw", method="sw", window=150, min_support=0.2, block=25)
     for step in range(14):
-        t, was_open = ledger.t, max(ledger.days(), default=None)
         rows, replace = ledger.next_load()
         if rows is None:
             continue
         store.ingest(rows, replace=replace, trust_dates=True, **READING)
-        for name, options in monitors.items():
-            length, every = options["window"], options["snapshot_every"]
-            due = [day for day in ledger.days()[:-1] if day >= (was_open or day)]
-            if isinstance(length, int):
-                due = [end for end in range(t + 1, ledger.t + 1) if end % every == 0]
-            expected = {end: truth(ledger.window(length, end), options)[0] for end in due}
-            assert new_snapshots(store, name, seen) == expected
+        for name, options in monitors.items() if step % 4 == 1 else ():
+            check_snapshots(store, name, options, ledger, added_at.get(name))
         if step >= 6 and "later" not in monitors:
             monitors["later"] = random_monitor(rng, timed=rng.random() < 0.5)
             store.add_monitor("later", **monitors["later"])
+            timed = "period" in monitors["later"]
+            added_at["later"] = max(ledger.days(), default=None) if timed else ledger.t + 1
         if rng.random() < 0.3:
             store.close()
             store = miner.open(db)

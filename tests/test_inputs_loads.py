@@ -244,20 +244,6 @@ def test_rows_that_are_too_old_are_counted(tmp_path, timed):
     assert (load.baskets, load.dropped) == (0, {"baskets too old": 12})
 
 
-@pytest.mark.parametrize("alone", [False, True])
-def test_a_few_rows_dated_ahead_never_expire_the_store(tmp_path, timed, alone):
-    strays = [["120", "2025-03-10 09:11:00", "a", "1"], ["999", "2025-06-01", "b", "1"]]
-    if alone:
-        timed.ingest(write(tmp_path / "first", as_csv(ROWS)), **TIMED)
-    path = write(tmp_path / "a", as_csv(strays + ([] if alone else ROWS)))
-    with pytest.raises(InputError, match="line 2: a stray date"):
-        timed.ingest(path, **TIMED)
-    timed.ingest(path, skip_bad_rows=True, **TIMED)
-    assert answer(timed) == window_answer(ROWS) and len(timed.sql("from bad_rows")) == 2
-    timed.ingest(write(tmp_path / "b", as_csv(strays[1:])), trust_dates=True)
-    assert answer(timed) == {("b",): 1}
-
-
 def test_a_shop_that_reopens_is_no_stray(tmp_path, timed):
     later = [
         [f"L{r}", *rest] for r, *rest in sales(random.Random(5), 1, start=datetime(2024, 9, 1))

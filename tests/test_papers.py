@@ -46,7 +46,7 @@ def test_example_1_gives_the_papers_records_and_answer(db):
 def test_example_1_gives_the_papers_estimates(db):
     with miner.open(db, method="fcp-published", **SETTINGS) as store:
         store.ingest(EXAMPLE_1)
-        monitor = store._engine.monitors[0]
+        monitor = store._writer.engine.monitors[0]
         names = {row["id"]: "".join(row["items"]) for row in store.sql("from _fcp_records")}
         estimates = monitor.estimates(Fraction(0)).to_pylist()
     assert {names[row["id"]]: row["support"] for row in estimates} == {

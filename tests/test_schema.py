@@ -68,7 +68,8 @@ def test_a_stock_client_reads_the_views(db):
 @pytest.mark.parametrize("revision", revisions.known())
 def test_a_store_of_each_format_opens_whole_and_goes_on(db, tmp_path, revision):
     def contents(store):
-        views = ("frequent_itemsets", "itemset_snapshots", "baskets")
+        needed = "(from baskets qualify t > max(t) over () - 600)"
+        views = ("frequent_itemsets", "itemset_snapshots", needed)
         return [
             list(store.sql(f"select columns(lambda c: c <> 'load') from {v} order by all"))
             for v in views

@@ -4,7 +4,10 @@ from collections import Counter
 from contextlib import closing
 from dataclasses import replace
 
+import numpy as np
+
 from miner.core.batch import Batch, Delivery
+from miner.core.periods import Duration
 from miner.core.sets import Sets
 from miner.core.vocabulary import Vocabulary
 from miner.options.input import Inputs
@@ -33,7 +36,7 @@ class Pile:
         if len(batch):
             ids, load = self.vocabulary.encode(batch.names), delivery.advances[0].load
             baskets = batch.baskets.renumbered(ids, in_place=True)
-            batch = replace(batch, baskets=baskets, names=(), attributes=None)
+            batch = replace(batch, baskets=baskets, names=(), attributes=None, parts=None)
             if batch.keys is None:
                 self._newest[load] = len(self._batches)
                 self._batches.append(batch)
@@ -57,6 +60,8 @@ class Pile:
 
     def _merged(self) -> list[Sets]:
         """The baskets that have ids. Tables that were staged together are merged already."""
+        if gap := Duration.parse(self._inputs.session_gap):
+            return self._sessions(gap.length)
         staged = all(batch.loads is not None for batch, _ in self._keyed)
         if staged and len({load for _, load in self._keyed}) < 2:
             return [batch.baskets for batch, _ in self._keyed]
@@ -74,3 +79,13 @@ class Pile:
             repeated = scratch.parts - sum(map(len, merged))
         self.dropped += Counter({"baskets merged with earlier ones": repeated})
         return merged
+
+    def _sessions(self, gap: int) -> list[Sets]:
+        from miner.formats import folding, sessions
+
+        if not self._keyed:
+            return []
+        parts = Batch.concat([batch for batch, _ in self._keyed])
+        assert parts.instants is not None
+        keys, one_load = sessions.chained(parts.keys, parts.instants, gap), np.ones(len(parts), int)
+        return [folding.by_key(replace(parts, keys=keys, loads=one_load), sessions=True).baskets]

@@ -1,8 +1,11 @@
 """The questions that an open store answers."""
 
+import functools
 import logging
+import threading
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Self, Unpack
+from typing import Any, Self, TypeVar, Unpack, cast
 
 from miner.options import values
 from miner.options.question import (
@@ -20,9 +23,23 @@ from miner.queries.explain import Explanation
 from miner.queries.scope import Scope
 from miner.store.database import Database
 
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def in_turn(method: Method) -> Method:
+    """A store has one connection, so its threads take turns."""
+
+    @functools.wraps(method)
+    def locked(self: "Reader", *arguments: Any, **options: Any) -> Any:
+        with self._lock:
+            return method(self, *arguments, **options)
+
+    return cast(Method, locked)
+
 
 class Reader:
-    """A store that is open for questions. Their options are those of the commands.
+    """A store that is open for questions. Their options are those of the commands. Any
+    thread may ask.
 
     >>> with miner.open("shop.duckdb") as writer:
     ...     loads = writer.ingest([["milk"]] * 60 + [["milk", "tea"]] * 40)
@@ -30,7 +47,7 @@ class Reader:
     """
 
     def __init__(self, db: Database) -> None:
-        self._db = db
+        self._db, self._lock = db, threading.RLock()
 
     def __enter__(self) -> Self:
         return self
@@ -38,6 +55,7 @@ class Reader:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @in_turn
     def close(self) -> None:
         self._db.close()
 
@@ -52,6 +70,7 @@ class Reader:
     def _noted(self, rows: Rows) -> Rows:
         return replace(rows, notes=[*rows.notes, *self.notes()])
 
+    @in_turn
     def top(self, limit: Count = 20, **options: Unpack[TopOptions]) -> Rows:
         """The frequent itemsets, most frequent first; all of them if `limit` is None.
 
@@ -61,6 +80,7 @@ class Reader:
         question = Question.parse(TopOptions, options, limit)
         return self._noted(top.top(Scope(self._current(), question)))
 
+    @in_turn
     def rules(self, limit: Count = 20, **options: Unpack[RuleOptions]) -> Rows:
         """The association rules with one item on the right, by falling lift.
 
@@ -70,6 +90,7 @@ class Reader:
         question = Question.parse(RuleOptions, options, limit)
         return self._noted(rules.rules(self._current(), question))
 
+    @in_turn
     def changes(self, limit: Count = 20, **options: Unpack[ChangeOptions]) -> Rows:
         """The itemsets that rose or fell by more than chance, the surest first.
 
@@ -81,6 +102,7 @@ class Reader:
         question = Question.parse(ChangeOptions, options, limit)
         return self._noted(changes.changes(Scope(self._current(), question)))
 
+    @in_turn
     def explain(
         self, items: Names, examples: int | str = 5, **options: Unpack[ScopeOptions]
     ) -> Explanation:
@@ -94,6 +116,7 @@ class Reader:
         explanation = explain.explain(scope, counting.itemset(scope, items), most)
         return replace(explanation, summary=self._noted(explanation.summary))
 
+    @in_turn
     def report(self, limit: int | str = 10, **options: Unpack[ReportOptions]) -> str:
         """One HTML page, which needs no other file, with up to `limit` rows in each table.
 
@@ -105,6 +128,7 @@ class Reader:
         question, db = Question.parse(ReportOptions, options, limit), self._current()
         return page(db, db.path.stem, question, self.notes())
 
+    @in_turn
     def count(self, items: Names, **options: Unpack[ScopeOptions]) -> int:
         """How many baskets of the window hold all of these items, however few.
 
@@ -119,6 +143,7 @@ class Reader:
             logging.getLogger("miner").info("%s", note)
         return count
 
+    @in_turn
     def sql(self, query: str) -> Rows:
         """Runs one query that only reads.
 
@@ -127,6 +152,7 @@ class Reader:
         """
         return Rows(self._current().query(query), self.notes())
 
+    @in_turn
     def status(self) -> dict[str, Any]:
         """How far the stream and each monitor have got.
 

@@ -5,20 +5,22 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Unpack
 
 from miner.api.ingest import Ingestion, Progress
-from miner.api.reader import Reader
+from miner.api.reader import Reader, in_turn
+from miner.api.writing import Writer
 from miner.core.load import Load
 from miner.engine import monitor_admin
 from miner.engine.buffer import Buffer
-from miner.engine.engine import Engine
-from miner.errors import MinerError
+from miner.errors import MinerError, StoreBusyError
+from miner.options import values
 from miner.options.input import InputOptions
 from miner.options.monitor import MonitorOptions
-from miner.options.values import Count
+from miner.options.store import StoreOptions
+from miner.options.values import Count, Names
 from miner.store.database import Database
 
 if TYPE_CHECKING:
@@ -26,32 +28,25 @@ if TYPE_CHECKING:
 
 
 class Store(Reader):
-    """A store that is open for writing. Use it from one thread at a time.
+    """A store that is open for writing. Any thread may use it, also while another one ingests.
 
     >>> store = miner.open("shop.duckdb", window=1000)
     """
 
     def __init__(self, db: Database) -> None:
         super().__init__(db)
-        self._engine: Engine | None = None
-        self._buffer = Buffer()
+        self._writer = Writer(db, self._lock)
+        self._buffer = Buffer(self._writer.reserve)
         self._publishers: list[Publisher] = []
+        #: Held by a load for all its length, unless it follows; and whether one does.
+        self._loading, self._is_following = threading.RLock(), False
         self._closed = False
-
-    @contextmanager
-    def _writing(self) -> Iterator[Engine]:
-        """The engine. After any failure its memory is thrown away, and the tables stand."""
-        try:
-            self._engine = self._engine or Engine(self._db)
-            yield self._engine
-        except BaseException:
-            self._engine = None
-            raise
 
     def _current(self) -> Database:
         self.commit()
         return self._db
 
+    @in_turn
     def close(self) -> None:
         """Commits the added baskets, lets go of the file, and publishes for the last time."""
         if self._closed:
@@ -63,7 +58,8 @@ class Store(Reader):
             try:
                 self.commit()
             finally:
-                self._closed, self._engine, self._buffer = True, None, Buffer()
+                self._closed, self._buffer = True, Buffer(self._writer.reserve)
+                self._writer.discard()
 
     def publish(self, path: str | os.PathLike[str], every: float | None = None) -> None:
         """Keeps a read-only copy at `path` up to date, from now until `close`."""
@@ -71,23 +67,34 @@ class Store(Reader):
 
         self._publishers.append(Publisher(self._db.path, path, every))
 
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """Waits for a load in another thread to end. A follower only waits between its commits."""
+        with self._loading, self._lock:
+            self.commit()
+            yield
+
     def configure(
         self, *, keep: Count = None, force: bool = False, **options: Unpack[MonitorOptions]
     ) -> None:
         """Creates the monitor `main`, or checks that the options agree with it; sets `keep`."""
-        self.commit()
-        with self._writing() as engine, self._db.transaction():
+        with self._changing(), self._writer.writing() as engine, self._db.transaction():
+            self._configured = monitor_admin.Configuration.of(engine)
             monitor_admin.ensure_main(engine, options)
             if keep is not None:
-                monitor_admin.set_keep(engine, keep, force=force)
+                monitor_admin.confirm(monitor_admin.set_keep(engine, keep), force=force)
+
+    def unconfigure(self) -> None:
+        """Takes back what `configure` set, unless baskets have come since."""
+        with suppress(MinerError), self._changing(), self._writer.changing() as engine:
+            self._configured.put_back(engine)
 
     def add_monitor(self, name: str, **options: Unpack[MonitorOptions]) -> None:
         """Adds a monitor, filled from the kept baskets.
 
         >>> store.add_monitor("short", window=100)
         """
-        self.commit()
-        with self._writing() as engine:
+        with self._changing(), self._writer.writing() as engine:
             monitor_admin.add(engine, name, options)
 
     def drop_monitor(self, name: str, *, force: bool = False) -> None:
@@ -95,9 +102,48 @@ class Store(Reader):
 
         >>> store.drop_monitor("short")
         """
-        self.commit()
-        with self._writing() as engine:
+        with self._changing(), self._writer.writing() as engine:
             monitor_admin.drop(engine, name, force=force)
+
+    def set(
+        self,
+        *,
+        monitor: str | None = None,
+        unset: Names = None,
+        from_now: bool = False,
+        force: bool = False,
+        **options: Unpack[StoreOptions],
+    ) -> None:
+        """Changes a monitor's options, the input options or `keep`; `unset` takes some away.
+
+        The kept baskets follow, or the loaded files are read again, unless `from_now`. A change
+        that loses baskets or snapshots takes `force`.
+
+        >>> store.set(min_support="5%", exclude="bag")
+        """
+        from miner.api import changing
+
+        with self._changing():
+            names, self._buffer = values.names(unset or ()), Buffer(self._writer.reserve)
+            changing.set_options(
+                self._writer, options, names, monitor=monitor, from_now=from_now, force=force
+            )
+
+    def unload(
+        self, *loads: int | str | os.PathLike[str] | Load, force: bool = False, ask: bool = False
+    ) -> list[int]:
+        """Takes loads back, given by id or path, and returns their ids.
+
+        It takes `force` if the kept baskets would not cover a window, and with `ask` always.
+
+        >>> store.unload(*store.ingest([["wrong"]]))
+        [1]
+        """
+        from miner.api import changing
+
+        with self._changing():
+            self._buffer = Buffer(self._writer.reserve)  # what is added later is a new load
+            return changing.unload(self._writer, loads, force=force, ask=ask)
 
     def ingest(
         self,
@@ -119,10 +165,13 @@ class Store(Reader):
         >>> store.ingest([["milk", "tea"], ["milk"]])[0].baskets
         2
         """
-        self.commit()
-        with self._writing() as engine:
+        with ExitStack() as turn:
+            turn.enter_context(self._loading)
+            if self._is_following:
+                raise StoreBusyError("this store is following a source; stop that first, or `add`")
+            self.commit()
             ingestion = Ingestion(
-                engine,
+                self._writer,
                 options,
                 again=again,
                 replace=replace,
@@ -130,10 +179,11 @@ class Store(Reader):
                 stop=stop or threading.Event(),
                 kafka_config=kafka_config,
             )
-            loads = ingestion.run(inputs, scheduler, progress)
-        if not loads:
-            self._engine = None  # options are fixed by a commit, not by a load that did nothing
-        return loads
+            if follow:
+                self._is_following = True
+                turn.close()
+                turn.callback(setattr, self, "_is_following", False)
+            return ingestion.run(inputs, scheduler, progress)
 
     def add(self, basket: Iterable[Any], time: datetime | None = None) -> None:
         """Buffers one basket, until `commit`, a read, `close` or a second of adding.
@@ -142,22 +192,28 @@ class Store(Reader):
 
         >>> store.add(["milk", "bread"])
         """
-        if not self._buffer.takes(time):
-            self.commit()
-            with self._writing() as engine:
-                self._buffer.start(engine, time)
-        if self._buffer.add(basket, time):
-            try:
-                self.commit()
-            except MinerError:
-                self._buffer.drop_last()
-                raise
+        with self._lock:
+            if not self._buffer.takes(time):
+                self._commit_added()
+                with self._writer.writing() as engine:
+                    self._buffer.start(engine, time)
+            if self._buffer.add(basket, time):
+                try:
+                    self._commit_added()
+                except MinerError:
+                    self._buffer.drop_last()
+                    raise
 
+    def _commit_added(self, *, patiently: bool = True) -> None:
+        if self._buffer:
+            with self._writer.writing() as engine:
+                self._buffer.commit(engine)
+                engine.retake_snapshots(patiently=patiently)
+
+    @in_turn
     def commit(self) -> None:
         """Makes the added baskets durable. If that fails they stay buffered.
 
         >>> store.commit()
         """
-        if self._buffer:
-            with self._writing() as engine:
-                self._buffer.commit(engine)
+        self._commit_added(patiently=False)

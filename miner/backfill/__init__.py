@@ -7,7 +7,8 @@ keeps in the ordinary way. All of that is one transaction.
 """
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -28,15 +29,21 @@ log = logging.getLogger("miner")
 
 
 def run(
-    engine: Engine, inputs: Sequence[Any], context: Context, address: str
+    writing: Callable[[], AbstractContextManager[Engine]],
+    inputs: Sequence[Any],
+    context: Context,
+    address: str,
 ) -> Iterator[Delivery]:
     """Commits the backfill, and then yields its loads' progress once more, for the report."""
-    _check(engine, context)
-    if engine.stream.transactions or engine.loads:
+    with writing() as engine:
+        _check(engine, context)
+        is_new = not (engine.stream.transactions or engine.loads)
+    if not is_new:
         log.info("This store is not new, so the files are loaded without the cluster.")
         yield from sources.deliveries(inputs, context)
         return
-    with cluster.connect(address, context) as workers:
+    with cluster.connect(address, context) as workers, writing() as engine:
+        engine.stream.remember(context.inputs.fixed())
         backfill = _Backfill(engine, context, workers, paths.expand(inputs, context.store))
         advances = backfill.fill()
     if advances:
@@ -54,6 +61,8 @@ def _check(engine: Engine, context: Context) -> None:
                 f"--scheduler needs exact time windows, such as --window 28d, and monitor "
                 f"`{monitor.name}` has none; load without it"
             )
+    if context.inputs.session_gap:
+        raise UsageError("a session can span any files, so load those without --scheduler")
     if not context.inputs.time:
         raise UsageError("--scheduler needs each basket's time; give --time COLUMN")
 
@@ -69,7 +78,9 @@ class _Backfill:
             workers.submit(groups.read, group, context.inputs, context.replace)
             for group in groups.divide(files, context.inputs, workers.size)
         ]
-        self._summaries = workers.gather([workers.submit(groups.summary, g) for g in self._groups])
+        calendars = list(engine.keeping().periods)
+        summaries = [workers.submit(groups.summary, group, calendars) for group in self._groups]
+        self._summaries = workers.gather(summaries)
 
     def fill(self) -> list[LoadProgress]:
         """Returns each load's progress."""
@@ -77,16 +88,17 @@ class _Backfill:
         advances = [advance for summary in summaries for advance in summary.advances]
         if not advances:
             return []
-        plan.refuse_strays(summaries, self._context)
+        options = self._context.inputs.of_one_load() | {"replace": self._context.replace}
+        for one in advances:
+            engine.loads[one.load] = Load(one.load, one.source, command=1, options=options)
+        if not self._context.inputs.trust_dates:
+            plan.refuse_strays(engine, summaries)
         mined = self._mine(plan.spans(engine, summaries, self._workers.size))
-        horizon = plan.horizon(engine, mined)
+        horizon = plan.horizon(engine, summaries, mined)
         kept = TimeSpan(horizon, horizon, END_OF_TIME)
         newest = self._workers.gather(self._groups_of(kept))
         labels = {name: label for summary in summaries for name, label in summary.labels.items()}
         with engine.db.transaction():
-            engine.loads |= {
-                advance.load: Load(advance.load, advance.source) for advance in advances
-            }
             self._skip([one for span, one in mined.items() if span.end <= horizon], horizon)
             for batch in spans.baskets(kept, newest, self._job.replace):
                 spans.commit(engine, batch)
@@ -113,8 +125,11 @@ class _Backfill:
         for mined in earlier:
             stream.t, stream.set_aside = stream.t + mined.counted, stream.set_aside + mined.aside
             for load in mined.loads:
-                engine.loads[load.id].baskets += load.baskets
-                engine.loads[load.id].dropped += load.dropped
+                own = engine.loads[load.id]
+                own.baskets, own.dropped = own.baskets + load.baskets, own.dropped + load.dropped
+                own.lost, own.lost_t, own.lost_instant = own.baskets, stream.t, horizon - 1
+                own.first_t = own.first_t or 1
+                own.note_times(load.first_instant or horizon, load.last_instant or horizon)
         if stream.t:
             stream.kept_after, stream.kept_since = stream.t, horizon
         for monitor in engine.monitors:

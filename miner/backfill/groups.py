@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miner.core.batch import Batch, LoadProgress
+from miner.core.batch import Batch, Days, LoadProgress
+from miner.core.periods import Calendar
 from miner.core.sets import Array
 from miner.errors import UsageError
 from miner.formats.context import Context
-from miner.formats.table.times import MOST_STRAYS
 from miner.options.input import Inputs
 from miner.sources import streams
 from miner.sources.files.read import read_files
@@ -19,6 +19,7 @@ from miner.sources.files.read import read_files
 _MOST_BYTES = 256 << 20  # of the files of one group
 _HEAD_BYTES = 1024
 _SAMPLE = 2000
+_LATEST = 2000  # more than can ever be strays
 
 
 class FileGroup(NamedTuple):
@@ -40,6 +41,9 @@ class Summary(NamedTuple):
     #: Evenly spaced among the sorted instants, with the first and the last.
     sample: Array
     latest: Array
+    days: Days | None
+    #: An instant in each period that holds data, of the calendars that were asked for.
+    periods: Array
 
 
 def divide(paths: list[Path], inputs: Inputs, workers: int) -> list[FileGroup]:
@@ -84,10 +88,12 @@ def read(group: FileGroup, inputs: Inputs, replacing: bool) -> Read:
     return Read(batches, list(advances.values()))
 
 
-def summary(group: Read) -> Summary:
+def summary(group: Read, calendars: list[Calendar]) -> Summary:
     parts = [batch.instants for batch in group.batches if batch.instants is not None]
     instants = np.sort(np.concatenate([np.empty(0, np.int64), *parts]))
     spaced = np.linspace(0, len(instants) - 1, min(len(instants), _SAMPLE)).astype(np.int64)
     labels = {name: label for batch in group.batches for name, label in batch.labels.items()}
-    latest = instants[-MOST_STRAYS - 1 :]
-    return Summary(group.advances, labels, len(instants), instants[spaced], latest)
+    days = Days.concat([Days.of(batch) for batch in group.batches]) if group.batches else None
+    firsts = [instants[np.unique(one.numbers(instants), return_index=True)[1]] for one in calendars]
+    ends = instants[spaced], instants[-_LATEST:], days, np.concatenate(firsts)
+    return Summary(group.advances, labels, len(instants), *ends)

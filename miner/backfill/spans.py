@@ -1,20 +1,23 @@
 """A worker runs the ordinary engine over one span of time, in a scratch store."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from miner.backfill.groups import Read, Summary
 from miner.core.basket_ids import LONGEST_VISIT
 from miner.core.batch import Batch, Delivery, LoadProgress
 from miner.core.load import Load
-from miner.engine.engine import Engine
+from miner.engine import monitor_admin
+from miner.engine.engine import BELIEVING, Engine
+from miner.formats import folding
 from miner.options.monitor import Settings
 from miner.sources.staging.scratch import Scratch
 from miner.store.database import Database
@@ -57,7 +60,8 @@ def baskets(span: TimeSpan, groups: list[Read], replacing: bool) -> Iterator[Bat
     sources = {advance.load: advance.source for group in groups for advance in group.advances}
     with closing(Scratch(replace=replacing)) as scratch:
         for batch in (batch for group in groups for batch in group.batches):
-            scratch.add(batch.take(span.near(batch.instants, batch.instants)))
+            parts = folding.unfolded(batch.take(span.near(batch.instants, batch.instants)))[0]
+            scratch.add(replace(parts, names=batch.names))
         scratch.merge(sources)
         for batch in scratch.batches():
             assert batch.instants is not None
@@ -66,10 +70,10 @@ def baskets(span: TimeSpan, groups: list[Read], replacing: bool) -> Iterator[Bat
 
 def commit(engine: Engine, batch: Batch) -> None:
     """Baskets of several loads, whose positions come later."""
-    assert batch.loads is not None
     if len(batch):
-        advances = [LoadProgress(load, "") for load in np.unique(batch.loads).tolist()]
-        engine.commit(Delivery(batch, advances))
+        loads = batch.count_by_load() | (batch.parts or batch).count_by_load()
+        advances = [LoadProgress(load, "") for load in sorted(loads)]
+        engine.commit(Delivery(batch, advances), (), BELIEVING)
 
 
 def mine(job: Job, span: TimeSpan, groups: list[Read]) -> SpanResult | None:
@@ -81,7 +85,7 @@ def mine(job: Job, span: TimeSpan, groups: list[Read]) -> SpanResult | None:
         engine = Engine(db)
         engine.stream.inputs = job.inputs
         for name, settings in job.monitors.items():
-            engine.add_monitor(name, settings)
+            monitor_admin.create(engine, name, settings)
         batches, own = baskets(span, groups, job.replace), []
         for batch in batches:
             assert batch.instants is not None
@@ -93,7 +97,8 @@ def mine(job: Job, span: TimeSpan, groups: list[Read]) -> SpanResult | None:
             monitor.window.retain_windows(1).since < span.lookback for monitor in engine.monitors
         ):
             return None
-        engine.loads.clear()
+        for load in engine.loads.values():
+            load.baskets, load.dropped = 0, Counter()
         before = engine.stream.t, engine.stream.set_aside
         for batch in chain(own, batches):
             db.tidy()

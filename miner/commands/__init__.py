@@ -18,7 +18,7 @@ from miner.errors import MinerError, UsageError
 
 _COMMANDS = (
     "ingest", "top", "rules", "changes", "explain", "report", "status", "sql", "monitor", "mine",
-    "generate", "evaluate",
+    "generate", "evaluate", "set", "unload",
 )  # fmt: skip
 
 

@@ -10,16 +10,21 @@ from typing import Annotated, Any, is_typeddict
 
 import typer
 
-from miner.errors import ConfirmationError, UsageError
+from miner.errors import ConfirmationError, StoreError, UsageError
 from miner.options.declaring import Option, declared
 from miner.options.values import flag
 
 StorePath = Annotated[Path, typer.Argument(metavar="DB", help="The store, a DuckDB file.")]
-Yes = Annotated[bool, typer.Option("--yes", help="Do not ask before deleting kept baskets.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Go on without asking.")]
 
 
 def option(help: str, metavar: str | None = None, *names: str) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, show_default=False)
+
+
+Wait = Annotated[
+    str | None, option("How long to wait for a running ingest (default 60).", "SECONDS")
+]
 
 
 def _parameter(name: str, declaration: Option) -> inspect.Parameter:
@@ -63,6 +68,20 @@ def asking(action: Callable[[bool], Any], *, yes: bool) -> Any:
     try:
         return action(yes)
     except ConfirmationError as error:
-        if sys.stdin.isatty() and typer.confirm(f"{error.what}. Go on?", err=True):
+        if sys.stdin and sys.stdin.isatty() and typer.confirm(f"{error.what}. Go on?", err=True):
             return action(True)
         raise UsageError(f"{error.what}; add --yes to go on") from None
+
+
+def changing(db: Path, wait: str | None, action: Callable[[Any, bool], Any], *, yes: bool) -> Any:
+    """Calls `action(store, force)` as `asking` does. A follower lets go meanwhile."""
+    from miner.api.open import open_writer
+
+    if not db.expanduser().exists():
+        raise StoreError(f"there is no store at {db}; check the name")
+
+    def opened(force: bool) -> Any:
+        with open_writer(db, wait, knock=True) as store:
+            return action(store, force)
+
+    return asking(opened, yes=yes)

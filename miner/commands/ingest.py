@@ -1,5 +1,6 @@
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,16 @@ from miner.options.input import InputOptions, Inputs
 from miner.options.monitor import MonitorOptions, Settings
 
 Text = str | None
+
+
+@contextmanager
+def _leaving_no_options(store: "miner.Store") -> Iterator[None]:
+    """If the load fails before its first basket, the next command must not inherit them."""
+    try:
+        yield
+    except miner.MinerError:
+        store.unconfigure()
+        raise
 
 
 @with_groups
@@ -74,7 +85,7 @@ def ingest(
         )
 
     with early as started, asking(open_store, yes=yes) as store, stop_on_signals() as stop:
-        with report.Meter() as meter:
+        with report.Meter() as meter, _leaving_no_options(store):
             loads = store.ingest(
                 *([started] if started else names),
                 again=again,

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 import miner
-from miner.commands.groups import StorePath, Yes, asking, option, with_groups
+from miner.commands.groups import StorePath, Wait, Yes, changing, with_groups
 from miner.commands.output import Output
 from miner.commands.terminal import say
 from miner.options.monitor import MonitorOptions
@@ -12,9 +12,6 @@ monitor = typer.Typer(
     help="Add, list and drop monitors. They share one pass over the stream.", no_args_is_help=True
 )
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The monitor's name.")]
-Wait = Annotated[
-    str | None, option("How long to wait for a running ingest (default 60).", "SECONDS")
-]
 
 
 @monitor.command()
@@ -25,7 +22,7 @@ def add(db: StorePath, name: Name, options: MonitorOptions, wait: Wait = None) -
     from miner.engine import monitor_admin
 
     monitor_admin.checked(name, options)  # before a file is made
-    with open_writer(db, wait) as store:
+    with open_writer(db, wait, knock=True) as store:
         store.add_monitor(name, **options)
         say(f"Monitor `{name}` is in {db}.")
 
@@ -43,10 +40,5 @@ def list_(db: StorePath, output: Output) -> None:
 @monitor.command()
 def drop(db: StorePath, name: Name, yes: Yes = False, wait: Wait = None) -> None:
     """Delete a monitor with its records, answer and snapshots."""
-    from miner.api.open import open_writer
-
-    if not db.expanduser().exists():
-        raise miner.StoreError(f"there is no store at {db}; check the name")
-    with open_writer(db, wait) as store:
-        asking(lambda force: store.drop_monitor(name, force=force), yes=yes)
+    changing(db, wait, lambda store, force: store.drop_monitor(name, force=force), yes=yes)
     say(f"Monitor `{name}` is dropped.")

@@ -23,6 +23,7 @@ def status(
 
 def _lines(state: dict[str, Any]) -> Iterator[str]:
     aside = f", {state['set_aside']:,} set aside" if state["set_aside"] else ""
+    aside += f"; {state['waiting']:,} wait for their time" if state["waiting"] else ""
     yield f"Baskets       {state['transactions']:,} in all, {state['kept_baskets']:,} kept{aside}"
     if state["committed_at"]:
         yield f"Last commit   {_time(state['committed_at'])} UTC"
@@ -38,7 +39,8 @@ def _lines(state: dict[str, Any]) -> Iterator[str]:
         parts = [f"{load['baskets']:,} baskets from {load['rows_read']:,} rows"]
         parts += [f"{count:,} {cause}" for cause, count in load["dropped"].items()]
         parts += [] if load["finished"] else ["unfinished"]
-        yield f"  {_time(load['updated_at'])}  {load['source']}: {'; '.join(parts)}"
+        said = "unloaded" if load["unloaded"] else "; ".join(parts)
+        yield f"  {load['id']:>4}  {_time(load['updated_at'])}  {load['source']}: {said}"
 
 
 def _monitor_lines(monitor: dict[str, Any]) -> Iterator[str]:
@@ -56,7 +58,7 @@ def _monitor_lines(monitor: dict[str, Any]) -> Iterator[str]:
     if monitor["complete_to_size"] is not None:
         yield f"  The budget is reached: complete up to size {monitor['complete_to_size']} only."
     if monitor["partial"]:
-        yield "  The window reaches back before the baskets that were kept when it was added."
+        yield "  The window reaches back before the baskets that were kept when it was filled."
     if monitor["unapplied"]:
         yield f"  {monitor['unapplied']:,} late or corrected baskets could not be taken in."
     if runs := monitor["empty_periods"]:

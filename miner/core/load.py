@@ -33,11 +33,22 @@ class Load:
     options: dict[str, Any] = field(default_factory=dict)
     merged: bool = False
     unloaded: bool = False
+    first_t: int | None = None
+    first_instant: int | None = None
+    last_instant: int | None = None
+    lost: int = 0
+    lost_t: int = 0
+    lost_instant: int | None = None
 
-    def apply(self, advance: LoadProgress, baskets: int, dropped: Counter[str]) -> None:
-        self.source, self.shape = advance.source, advance.shape or self.shape
+    def apply(self, advance: LoadProgress) -> None:
+        """A load that was taken back begins anew if its source goes on."""
+        self.source, self.shape = advance.source or self.source, advance.shape or self.shape
         self.position, self.finished = advance.position, advance.finished
+        self.origin = advance.origin or self.origin
         self.rows_read += advance.rows
-        self.baskets += baskets
-        self.dropped = self.dropped + advance.dropped + dropped
-        self.updated_at = now()
+        self.dropped = self.dropped + advance.dropped
+        self.updated_at, self.unloaded = now(), self.unloaded and not advance.rows
+
+    def note_times(self, first: int, last: int) -> None:
+        self.first_instant = first if self.first_instant is None else min(self.first_instant, first)
+        self.last_instant = last if self.last_instant is None else max(self.last_instant, last)

@@ -1,6 +1,6 @@
 """The baskets that `Store.add` has taken and not yet committed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from time import monotonic
 from typing import Any
@@ -21,7 +21,9 @@ _EARLIEST_YEAR = 1000
 class Buffer:
     """Either all of its baskets have a time, or none. Each is checked as it comes."""
 
-    def __init__(self) -> None:
+    def __init__(self, reserve: Callable[[int], int]) -> None:
+        """`reserve` gives the first id, from a given one on, that no other load has."""
+        self._reserve = reserve
         # One flat list: a list a basket would keep the garbage collector busy.
         self._names: list[str] = []
         self._ends: list[int] = []
@@ -63,7 +65,7 @@ class Buffer:
 
     def commit(self, engine: Engine) -> None:
         self._is_open = False
-        load = self._load = self._load or max(engine.loads, default=0) + 1
+        load = self._load = self._load or self._reserve(max(engine.loads, default=0) + 1)
         stored = engine.loads[load].rows_read if load in engine.loads else 0
         if stored == self._rows:  # otherwise the last attempt was interrupted after its commit
             engine.db.tidy()

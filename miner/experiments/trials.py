@@ -10,8 +10,8 @@ from miner.core import arrow
 from miner.core.batch import Batch, Delivery, LoadProgress
 from miner.core.periods import Calendar, Duration
 from miner.core.sets import Sets
-from miner.engine.engine import Engine
-from miner.engine.monitor_admin import MAIN
+from miner.engine import monitor_admin
+from miner.engine.engine import BELIEVING, Engine
 from miner.kernels import eclat
 from miner.options.monitor import Settings
 from miner.store import schema
@@ -70,7 +70,7 @@ class Trial:
     def __init__(self, db: Database, recording: Recording, settings: Settings) -> None:
         self._db, self._recording, self._engine = db, recording, Engine(db)
         self._engine.stream.inputs = {"timezone": recording.stream.timezone.key}
-        self._engine.add_monitor(MAIN, settings)
+        monitor_admin.create(self._engine, monitor_admin.MAIN, settings)
         self._seconds = 0.0
 
     def advance(self, end: int) -> None:
@@ -78,7 +78,7 @@ class Trial:
         for after in range(self._engine.stream.t, end, _AT_A_TIME):
             batch = self._recording.batch(after, min(after + _AT_A_TIME, end))
             start = time.perf_counter()
-            self._engine.commit(Delivery(batch, [LoadProgress(1, "evaluate")]))
+            self._engine.commit(Delivery(batch, [LoadProgress(1, "evaluate")]), (), BELIEVING)
             self._seconds += time.perf_counter() - start
             self._db.checkpoint()
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,8 +32,7 @@ class Context:
     kafka_config: str | os.PathLike[str] | None = None
     #: The store's file, which must never be read as input: closing it would drop DuckDB's lock.
     store: Path | None = None
-    #: The latest instant in the store, and its monitors' windows.
-    newest: int | None = None
+    #: The windows of the store's monitors.
     windows: list[int | Duration | None] = field(default_factory=list)
     #: The caller's request to end, and the sign that nobody takes deliveries any more.
     stop: threading.Event = field(default_factory=threading.Event)
@@ -40,12 +40,9 @@ class Context:
     pace: Pace = field(default_factory=Pace)
     #: What was not read, and why, until the store has recorded it.
     passed_over: deque[tuple[str, str]] = field(default_factory=deque)
+    #: Gives the first id, from this one on, that no other thread's load has.
+    reserve: Callable[[int], int] = int
     _last_load: int = 0
-
-    @property
-    def window(self) -> int | None:
-        """The length of the shortest time window."""
-        return min((w.length for w in self.windows if isinstance(w, Duration)), default=None)
 
     @property
     def stopping(self) -> bool:
@@ -53,5 +50,6 @@ class Context:
         return self.stop.is_set() or self.closed.is_set()
 
     def new_load(self) -> int:
-        self._last_load = max(self._last_load, self.loads[-1].id if self.loads else 0) + 1
+        least = max(self._last_load, self.loads[-1].id if self.loads else 0) + 1
+        self._last_load = self.reserve(least)
         return self._last_load

@@ -115,8 +115,8 @@ class BlockMonitor(Monitor, Generic[R]):
         ahead = min(len(stops) - 1, _MOST_AHEAD // length) if length > _SHORTEST_AHEAD else 0
         return parallel.in_order(map(partial, repeat(mine), stops, blocks), ahead)
 
-    def mine_window(self) -> Mined:
-        settings, extent = self.settings, self.extent
+    def mine_window(self, extent: Extent | None = None) -> Mined:
+        settings, extent = self.settings, extent or self.extent
         limits = settings.threshold(extent.n), settings.max_size, settings.max_itemsets
         return partitioned.mine(partial(self.window.baskets, extent), extent.n, *limits)
 

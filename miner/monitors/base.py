@@ -6,10 +6,12 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from miner.core.periods import END_OF_TIME
 from miner.core.piece import Piece
 from miner.core.sets import Array
 from miner.core.vocabulary import Vocabulary
 from miner.monitors import windows
+from miner.monitors.stored_snapshots import StoredSnapshots
 from miner.monitors.windows.base import Extent
 from miner.options.monitor import Settings
 from miner.store import schema
@@ -58,6 +60,10 @@ class Monitor(ABC):
         self.extent = self.window.now
         #: Late or corrected baskets that the monitor could not take in.
         self.unapplied: int = saved.get("unapplied", 0)
+        self.snapshots = StoredSnapshots(number, self.window)
+        #: The place from which it takes snapshots, and from which some must be taken again.
+        self.first_place: int = saved.get("first_place", -END_OF_TIME)
+        self.owed_from: int | None = saved.get("owed_from")
         #: Whatever the method must remember besides its tables, in the types of JSON.
         self.state: dict[str, Any] = saved.get("method", {})
 
@@ -107,6 +113,25 @@ class Monitor(ABC):
             self.unapplied, corrections = self.unapplied + corrected, Piece.concat([])
         self.unapplied += self.window.extend(instants, corrections)
 
+    def note_changes(self, corrections: Piece, arrivals: list[Array]) -> None:
+        """Before `receive`, marks the snapshots that corrected forms and late instants change."""
+        if self.settings.snapshot_every and len(
+            places := self.window.changed_places(corrections, arrivals)
+        ):
+            taken = self.snapshots.since(int(places[0]))
+            changed = self.snapshots.reaching(taken, places, places) & (taken.stale_by < 0)
+            self.snapshots.mark(taken.ids[changed], self.window.kept.stream.newest_load)
+            self.owe(int(places[0]))
+
+    def owe(self, place: int) -> None:
+        """From this place on, snapshots may be stale or missing. Only exact `fcp` can mend that."""
+        if self.exact and self.takes_changes and self.settings.snapshot_every:
+            self.owed_from = place if self.owed_from is None else min(place, self.owed_from)
+
+    def retake_snapshots(self) -> None:
+        """Takes what it owes, as far as the kept baskets allow."""
+        raise NotImplementedError
+
     def correct(self, forms: Piece) -> None:
         """Takes retracted forms out of the records, and counts their new ones."""
         raise NotImplementedError
@@ -119,23 +144,31 @@ class Monitor(ABC):
 
     def take_snapshots(self) -> None:
         """Stops at each and copies the answer. A method may know a faster way."""
+        load = self.window.kept.stream.newest_load
         for extent in self.window.due:
             self.advance(extent)
             self._store_answer()
             snapshot, itemset = self.db.rows("store/next_snapshot_ids", monitor=self.id)[0]
             self.db.run("store/name_snapshot", monitor=self.id, itemset=itemset)
             self.db.run("store/snapshot_answer", monitor=self.id, snapshot=snapshot)
-            self.db.run("store/snapshot_position", monitor=self.id, snapshot=snapshot)
+            self.db.run("store/snapshot_position", monitor=self.id, snapshot=snapshot, load=load)
+
+    def _saved_state(self) -> str:
+        own = {name: getattr(self, name) for name in ("unapplied", "first_place", "owed_from")}
+        return json.dumps({"lane": self.window.state(), "method": self.state} | own)
+
+    def save_state(self) -> None:
+        own = schema.monitors.update().where(schema.monitors.c.id == self.id)
+        self.db.run(own, state=self._saved_state())
 
     def _store_answer(self) -> None:
         self.db.run("store/clear_answer", monitor=self.id)
         outcome, window = self.write(), self.window
         n = self.extent.n
-        saved = {"lane": window.state(), "unapplied": self.unapplied, "method": self.state}
         self.db.run(
             schema.monitors.update().where(schema.monitors.c.id == self.id),
             **outcome._asdict(),
-            state=json.dumps(saved),
+            state=self._saved_state(),
             t=self.t,
             n=n,
             threshold=self.settings.threshold(n),

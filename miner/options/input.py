@@ -1,7 +1,8 @@
 """How sources are read: the input options, and which of them a store remembers."""
 
 import codecs
-from collections.abc import Mapping
+import shlex
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any, Self, TypedDict
 
@@ -13,7 +14,7 @@ from miner.options.values import Count, Names, Text, flag, text
 
 FIXED = (
     "basket", "item", "label", "columns", "time", "timezone", "attribute", "where", "exclude",
-    "max_basket",
+    "max_basket", "session_gap",
 )  # fmt: skip
 FORMATS = ("lines", "spmf", "long", "onehot", "table", "jsonl", "csv", "tsv", "parquet", "xlsx")
 _FORMAT_NAMES = {"baskets": "lines", "attributes": "table", "ndjson": "jsonl", "json": "jsonl"}
@@ -52,6 +53,12 @@ def _column_list(_: str, value: Any) -> tuple[str, ...]:
     return values.names(value)
 
 
+def _pause(name: str, value: Any) -> str:
+    if (pause := values.duration(name, value)).unit == "mo":
+        raise UsageError("--session-gap takes a pause such as 30m, not months")
+    return str(pause)
+
+
 class InputOptions(TypedDict, total=False):
     format: Annotated[Text, Option(_format, "NAME", "lines, spmf, long, onehot, table or jsonl.")]
     separator: Annotated[Text, Option(_separator, "CHAR", "One character, tab or space.")]
@@ -69,8 +76,11 @@ class InputOptions(TypedDict, total=False):
     where: Annotated[Text, Option(text, "SQL", "Read only the rows that pass this condition.")]
     exclude: Annotated[Names, Option(values.distinct, "ITEM", "An item to leave out.", True)]
     max_basket: Annotated[Count, Option(values.count, "N", "Set aside baskets with more items.")]
+    session_gap: Annotated[
+        Text, Option(_pause, "SPAN", "Start a new basket for an id after such a pause.")
+    ]
     skip_bad_rows: Annotated[bool, switch("Record bad rows in the store and go on.")]
-    trust_dates: Annotated[bool, switch("Take a few dates far after all others as right.")]
+    trust_dates: Annotated[bool, switch("Believe dates that are far ahead of all others.")]
 
 
 @dataclass(frozen=True)
@@ -93,19 +103,32 @@ class Inputs:
     where: str | None = None
     exclude: tuple[str, ...] = ()
     max_basket: int | None = None
+    session_gap: str | None = None
 
     @classmethod
-    def parse(cls, options: Mapping[str, Any], remembered: Mapping[str, Any] | None = None) -> Self:
-        """The given options on top of those that a store remembers, which they may only repeat."""
-        old, new = _parse(remembered or {}), _parse(options)
-        for name in old.keys() & new.keys():
-            if _folded(name, old[name]) != _folded(name, new[name]):
-                shown = ",".join(old[name]) if isinstance(old[name], tuple) else old[name]
-                raise UsageError(
-                    f"this store reads its input with {flag(name)} {shown}; leave the option "
-                    "out, or ingest into a new store to change it"
-                )
-        inputs = cls(**(new | old))
+    def parse(
+        cls,
+        options: Mapping[str, Any],
+        remembered: Mapping[str, Any] | None = None,
+        unset: Collection[str] = (),
+    ) -> Self:
+        """The given options on top of those that a store remembers, which they may only repeat.
+
+        The store has read baskets without the `unset` ones, so those may not be given either.
+        """
+        old, new = checked(remembered or {}), checked(options)
+        for name, value in new.items():
+            if name in old and name in FIXED and _folded(name, old[name]) != _folded(name, value):
+                had = f"with {as_typed(name, old[name])}"
+            elif name in unset and name not in old and (name, value) != ("timezone", "UTC"):
+                had = f"without {flag(name)}"
+            else:
+                continue
+            raise UsageError(
+                f"this store reads its input {had}; leave the option out, or change it with "
+                f"`miner set DB {as_typed(name, value)}`"
+            )
+        inputs = cls(**(old | new | {name: old[name] for name in FIXED if name in old}))
         inputs._check()
         return inputs
 
@@ -116,6 +139,8 @@ class Inputs:
             raise UsageError("a long table needs --item, the column that identifies an item")
         if self.format in ("lines", "spmf") and self.has_columns:
             raise UsageError("basket lines have no columns; leave out --format, or use a new store")
+        if self.session_gap and not (self.basket and self.time):
+            raise UsageError("--session-gap needs --basket, the visitor's id, and --time")
         if len(self.time) > 2:
             raise UsageError("--time takes one column, or a date and a time of day")
         if self.time_format and not (self.time or self.where):
@@ -133,9 +158,19 @@ class Inputs:
     def fixed(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if name in FIXED and value}
 
+    def of_one_load(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name not in FIXED and value}
 
-def _parse(options: Mapping[str, Any]) -> dict[str, Any]:
+
+def checked(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Each option on its own."""
     return read(InputOptions, {name: v for name, v in options.items() if v not in ([], ())})
+
+
+def as_typed(name: str, value: Any) -> str:
+    listed = value if isinstance(value, tuple | list) else [value]
+    words = listed if name == "exclude" else [",".join(map(str, listed))]
+    return " ".join(f"{flag(name)} {shlex.quote(word)}" for word in words)
 
 
 def _folded(name: str, value: Any) -> Any:

@@ -86,11 +86,16 @@ def baseline(scope: Scope, now: Span) -> Span:
         return point
     if now.since is not None and isinstance(length, Duration):
         span: Span | None = scope.periods_to(now.since - 1, length, point)
+        latest = scope.db.rows("queries/last_basket", end=point.end, until=now.since)[0].instant
+        if span and span.since and latest is not None and latest < span.since:
+            span = scope.periods_to(latest, length, point)  # the last before an outage
     else:
         span = scope.ending(point, length, "--against")
     if span is None or not scope.covers(span):
         raise scope.not_kept("the baseline")
-    return span if now.since is None else span._replace(until=now.since)
+    return (
+        span if now.since is None else span._replace(until=min(now.since, span.until or now.since))
+    )
 
 
 def _family(scope: Scope, sides: _Sides) -> tuple[Sets, bool, list[str]]:

@@ -39,7 +39,11 @@ def find(scope: Scope, *, mine: Miner = mining.mine, afresh: bool = False) -> Fo
     if scope.own and not (afresh and scope.span):
         found = Found(scope, [stored.current(scope)])
     elif scope.span is None and (taken := stored.snapshot_taken(scope)):
-        note = "From a snapshot, which later corrections have not changed."
+        note = "From a snapshot."
+        if taken.stale:
+            note = (
+                "From a snapshot that is stale: its baskets have changed, and are no longer kept."
+            )
         found = Found(scope, [stored.snapshot(scope, taken)], notes=[note])
     else:
         return _mined(scope, mine)

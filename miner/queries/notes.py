@@ -65,8 +65,18 @@ def caveats(scope: Scope, *, stored: bool) -> list[str]:
     monitor, notes = scope.monitor, []
     if monitor.partial and not scope.question.last:
         notes.append(
-            f"Partial window: monitor {monitor.name} was added after some of its window's "
+            f"Partial window: monitor {monitor.name} was filled after some of its window's "
             "baskets were dropped, and does not count those."
+        )
+    if scope.stream.waiting:
+        notes.append(
+            f"{number(scope.stream.waiting, 'basket')} ahead of the stream must still wait, and "
+            "are not counted; see the view waiting_baskets."
+        )
+    if (after := scope.stream.read_anew_after) and scope.reaches_back_to(after):
+        notes.append(
+            f"The input options changed after basket {after:,}, so earlier baskets were read in "
+            "another way; a difference across that point may be due to it."
         )
     if stored and monitor.unapplied:
         notes.append(

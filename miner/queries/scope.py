@@ -103,7 +103,11 @@ class Scope:
         """The question's baskets; None if they are not all kept."""
         span = self.ending(self.point, self.length, "--last")
         if span and self.monitor.partial and not (self.question.at or self.question.last):
-            span = self._as_far_as_given(span)
+            # Its window holds what it was given: in time, every basket that is kept.
+            if span.since is None:
+                span = span._replace(after=max(span.after, self.window.given.after))
+            elif self.monitor.exact:
+                return span
         return span if span and self.covers(span) and not self.windowless else None
 
     @cached_property
@@ -111,13 +115,6 @@ class Scope:
         """The monitor's own, as of its last commit."""
         kept = KeptBaskets(self.db, self.stream)
         return windows.load(self.settings, kept, json.loads(self.monitor.state))
-
-    def _as_far_as_given(self, span: Span) -> Span:
-        """A partial monitor's window begins with the first basket that it was given."""
-        given = self.window.given
-        if span.since is None:
-            return span._replace(after=max(span.after, given.after))
-        return span._replace(since=max(span.since, given.since))
 
     def ending(self, point: Span, length: int | Duration | None, option: str) -> Span | None:
         """The last `length` of the stream up to a point; None if its end is no longer known."""
@@ -153,10 +150,17 @@ class Scope:
         if self.stream.newest is None:
             raise UsageError(f"this store's baskets have no time; give {option} a number")
 
+    def reaches_back_to(self, t: int) -> bool:
+        """Whether the monitor's window, or any kept basket, is from this position or before."""
+        return self.window.now.before < t or self.db.rows("queries/any_up_to", t=t)[0].found
+
     def covers(self, span: Span) -> bool:
         since = self.stream.kept_since
-        by_time = span.since is not None and (since is None or span.since >= since)
-        return by_time or span.after >= self.stream.kept_after
+        if span.since is not None and since is not None:
+            return span.since >= since
+        # A basket that came too old has no position, and is missing from all of the stream.
+        lacks_old = since is not None and not (span.after or isinstance(self.length, int))
+        return span.since is not None or (span.after >= self.stream.kept_after and not lacks_old)
 
     def kept_span(self, what: str = "that") -> Span:
         """The question's baskets, or a refusal that says `what` needs them."""

@@ -29,6 +29,7 @@ def describe(db: Database) -> dict[str, Any]:
     return {
         "transactions": stream.transactions,
         "set_aside": stream.set_aside,
+        "waiting": stream.waiting,
         "kept_baskets": db.rows("queries/kept_count")[0].baskets,
         "keep": stream.keep,
         "committed_at": stream.committed_at,

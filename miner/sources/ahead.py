@@ -18,6 +18,7 @@ class ReadAhead(Iterator[T]):
 
     def __init__(self, items: Generator[T], closed: threading.Event) -> None:
         self._ready: queue.SimpleQueue[tuple[Any, BaseException | None]] = queue.SimpleQueue()
+        self._next: tuple[Any, BaseException | None] | None = None
         self._wanted, self._closed = threading.Semaphore(0), closed
         self._thread = threading.Thread(
             target=self._produce, args=[items], name="miner-source", daemon=True
@@ -33,12 +34,18 @@ class ReadAhead(Iterator[T]):
         except BaseException as error:  # at the end, `StopIteration`
             self._ready.put((None, error))
 
+    def is_ready(self) -> bool:
+        """Waits a moment for the next item or error."""
+        if self._next is None:
+            with suppress(queue.Empty):
+                self._next = self._ready.get(timeout=0.2)
+        return self._next is not None
+
     def __next__(self) -> T:
         """Wakes now and then: a signal that reached another thread is handled only in this one."""
-        while True:
-            with suppress(queue.Empty):
-                item, error = self._ready.get(timeout=0.2)
-                break
+        while self._next is None:
+            self.is_ready()
+        (item, error), self._next = self._next, None
         if error is not None:
             raise error
         self._wanted.release()

@@ -85,11 +85,8 @@ def _member(
 ) -> Member:
     def advanced(rows: int, dropped: Counter[str], bad_rows: list[Any]) -> list[LoadProgress]:
         position, shape = advance.position | {"form": table.state()}, f"{container}, {table.shape}"
-        return [
-            LoadProgress(
-                advance.load, advance.source, position, True, shape, rows, dropped, bad_rows
-            )
-        ]
+        read: dict[str, Any] = {"rows": rows, "dropped": dropped, "bad_rows": bad_rows}
+        return [replace(advance, position=position, finished=True, shape=shape, **read)]
 
     def read() -> Generator[Delivery]:
         before = 0

@@ -86,23 +86,23 @@ class KeptBaskets:
         return t[order], instants[order]
 
     def holes(self) -> Array:
-        """The `t` of each kept basket that was set aside after it got one, in order."""
-        if "max_basket" not in self.stream.inputs:
-            return np.empty(0, np.int64)
+        """The `t` of each kept basket that was set aside or cancelled, in order."""
         return arrow.to_numpy(self.db.arrow("store/holes")["t"])
 
     def insert(self, batch: Batch, *, aside: bool = False, **columns: Any) -> None:
         """Stores baskets, with their `t`, their `arrived_after` or both; see `schema.baskets`."""
-        if not len(batch):
-            return
-        columns |= {"item_ids": batch.baskets, "key": batch.keys, "load": batch.loads}
-        columns |= {"instant": batch.instants}
-        if batch.attributes is not None:
-            columns["attributes"] = _each_once(batch.attributes)
-        if batch.instants is not None:
-            columns["time"] = self._local(batch.instants)
-        rows = arrow.table(**{name: value for name, value in columns.items() if value is not None})
-        self.db.insert(schema.baskets, rows, aside=aside)
+        if len(batch):
+            self.db.insert(schema.baskets, self.as_rows(batch, **columns), aside=aside)
+
+    def as_rows(self, batch: Batch, **columns: Any) -> pa.Table:
+        """In the columns of `schema.baskets`, with these too. One that is None is left out."""
+        own = {"item_ids": batch.baskets, "key": batch.keys, "load": batch.loads}
+        own |= {"instant": batch.instants}
+        if batch.attributes is not None and "attributes" not in columns:
+            own["attributes"] = _each_once(batch.attributes)
+        if batch.instants is not None and "time" not in columns:
+            own["time"] = self._local(batch.instants)
+        return arrow.table(**{name: v for name, v in (own | columns).items() if v is not None})
 
     def _local(self, instants: Array) -> pa.Array:
         if "timezone" not in self.stream.inputs:
@@ -112,38 +112,12 @@ class KeptBaskets:
         zoned = pa.timestamp("us", self.stream.timezone.key)
         return pc.local_timestamp(arrow.array(instants).view(zoned))
 
-    def append(self, batch: Batch, retention: Retention) -> None:
-        """Stores those of the newest baskets that are needed; the others are never written."""
-        t = np.arange(self.stream.t - len(batch), self.stream.t) + 1
-        needed = t > retention.after
-        if batch.instants is not None:
-            needed |= batch.instants >= retention.since
-        self.insert(batch.take(needed), t=t[needed])
-        if not needed.all():
-            newest = None if batch.instants is None else int(batch.instants[~needed].max())
-            self._note_dropped(int(t[~needed][-1]), newest)
-
-    def count_unneeded(self, retention: Retention) -> int:
-        return self.db.rows("store/unneeded_baskets", **retention._asdict())[0][0]
-
-    def drop_unneeded(self, retention: Retention) -> None:
-        _, t, instant = self.db.rows("store/unneeded_baskets", **retention._asdict())[0]
-        if t is not None:
-            self._note_dropped(t, instant)
-            self.db.run("store/drop_baskets", **retention._asdict())
-        if self.stream.set_aside:
-            self.db.run("store/drop_set_aside", **retention._asdict())
-
-    def _note_dropped(self, t: int, instant: int | None) -> None:
-        stream = self.stream
-        stream.kept_after = max(stream.kept_after, t)
-        if instant is not None and (stream.kept_since is None or instant >= stream.kept_since):
-            stream.kept_since = instant + 1
-
 
 def _each_once(maps: pa.Array) -> pa.Array:
-    """Maps that all have the same keys, as a dictionary. DuckDB takes long to check each map."""
+    """As a dictionary, if they all have as many keys. DuckDB takes long to check each map."""
     offsets = arrow.to_numpy(maps.offsets)
+    if maps.null_count or np.ptp(np.diff(offsets)):
+        return maps
     values = maps.items[offsets[0] : offsets[-1]].dictionary_encode(null_encoding="encode")
     cells = arrow.to_numpy(values.indices).reshape(len(maps), -1)
     codes = cells[:, 0]
@@ -159,3 +133,19 @@ def as_piece(rows: pa.Table) -> Piece:
     """From the columns `item_ids`, `t`, `arrived_after` and `instant`."""
     t, arrived, instants = (arrow.to_numpy(rows[c]) for c in ("t", "arrived_after", "instant"))
     return Piece(arrow.to_sets(rows["item_ids"]), t, arrived, instants, np.ones_like(t)).sorted()
+
+
+def as_batch(rows: pa.Table) -> Batch:
+    """From the columns `item_ids`, `key`, `instant`, `attributes`, `load` and `replaces`."""
+    keys, instants, attributes = (
+        None if rows[name].null_count == len(rows) else rows[name].combine_chunks()
+        for name in ("key", "instant", "attributes")
+    )
+    return Batch(
+        arrow.to_sets(rows["item_ids"]),
+        keys=keys,
+        instants=None if instants is None or instants.null_count else arrow.to_numpy(instants),
+        attributes=attributes,
+        loads=arrow.to_numpy(rows["load"]),
+        replaces=arrow.to_numpy(rows["replaces"]),
+    )

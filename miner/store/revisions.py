@@ -15,7 +15,9 @@ def known() -> list[str]:
 def create(connection: Connection) -> None:
     """Gives an empty database what the migrations would, without the time to load Alembic."""
     schema.metadata.create_all(connection, checkfirst=False)
-    nothing = {"t": 0, "set_aside": 0, "kept_after": 0, "inputs": "{}", "items_in_use": 0}
+    counts = "t set_aside kept_after items_in_use newest_load steps waiting dropped_ids"
+    nothing: dict[str, object] = dict.fromkeys([*counts.split(), "read_anew_after"], 0)
+    nothing |= {"inputs": "{}", "clock": "{}", "recent": "{}", "undo": "[]", "traced_from": 1}
     connection.execute(schema.stream.insert(), nothing)
     connection.execute(statements.statement("store/stamp_revision"), {"revision": known()[-1]})
 

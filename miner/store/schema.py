@@ -40,6 +40,16 @@ stream = _table(
     inputs=String,  # JSON: the input options that are fixed
     items_in_use=BigInteger,  # when unused items were last collected
     committed_at=DateTime,
+    newest_load=BigInteger,
+    steps=BigInteger,  # numbers the writes to `_versions` and `_waiting`, in order
+    waiting=BigInteger,  # how many rows `_waiting` has
+    clock=String,  # JSON; see `miner/engine/clock.py`
+    recent=String,  # JSON: by length of period, the numbers of the newest that hold data
+    undo=String,  # JSON; see `miner/engine/undo.py`
+    dropped_ids=BigInteger,  # how many rows `_dropped_ids` has
+    ids_since=BigInteger,  # a dropped basket from before this instant may lack a row there
+    traced_from=BigInteger,  # what earlier loads merged or replaced has no `_versions`
+    read_anew_after=BigInteger,  # the baskets up to this `t` were read with other input options
 )
 
 # An id is free for another name once no kept basket and no record refers to it.
@@ -47,6 +57,7 @@ items = _table("_items", id=Integer, name=String)
 labels = _table("_labels", item=String, label=String)
 
 # A basket that arrived too large has no `t`; one that grew too large later keeps its own.
+# So does one that a correction cancelled, which is `aside` and has no items.
 baskets = _table(
     "_baskets",
     t=BigInteger,
@@ -58,6 +69,46 @@ baskets = _table(
     load=BigInteger,
     aside=Boolean,
     arrived_after=BigInteger,  # the stream's `t` when a corrected form came, or one without a `t`
+)
+
+# What each load brought of a kept basket that several have brought, in order of `step` and `load`.
+# The first load's version has step 0, and no row for as long as the basket is still just that.
+versions = _table(
+    "_versions",
+    key=String,
+    load=BigInteger,
+    step=BigInteger,
+    item_ids=ARRAY(Integer),  # null if it was the basket as it then stood
+    instant=BigInteger,
+    attributes=Map(String, String),
+    replaces=Boolean,
+    cancels=Boolean,
+)
+
+# The ids of baskets that are no longer kept, so that they are not counted again.
+dropped_ids = _table(
+    "_dropped_ids",
+    hash=BigInteger,
+    t=BigInteger,
+    instant=BigInteger,
+    size=SmallInteger,
+    load=BigInteger,
+)
+
+# What has arrived with a time that the stream has not reached. It counts from the instant `due`.
+waiting = _table(
+    "_waiting",
+    step=BigInteger,
+    place=BigInteger,  # its order within the step
+    due=BigInteger,
+    early=Boolean,  # it was ahead of the wall clock
+    item_ids=ARRAY(Integer),
+    key=String,
+    instant=BigInteger,
+    time=DateTime,
+    attributes=Map(String, String),
+    load=BigInteger,
+    replaces=Boolean,
 )
 
 loads = _table(
@@ -73,7 +124,19 @@ loads = _table(
     last_t=BigInteger,  # of the load's newest basket; null if that has none
     started_at=DateTime,
     updated_at=DateTime,
+    origin=BigInteger,  # the first load of the same file, if this one goes on from an earlier one
+    command=BigInteger,  # the first load of the command that made it
+    options=String,  # JSON: that command's options, as far as the store does not hold them
+    merged=Boolean,  # some of its baskets differed from stored ones, and did not replace them
+    unloaded=Boolean,
+    first_t=BigInteger,  # the lowest `t` that it added or changed
+    first_instant=BigInteger,  # the range of the times that it brought or changed
+    last_instant=BigInteger,
+    lost=BigInteger,  # how many of the `t` that it added are no longer kept
+    lost_t=BigInteger,  # the highest `t` and instant of its baskets that are not kept
+    lost_instant=BigInteger,
 )
+passed_over = _table("_passed_over", source=String, cause=String, noticed_at=DateTime)
 bad_rows = _table("_bad_rows", load=BigInteger, line=BigInteger, cause=String, text=String)
 
 monitors = _table(
@@ -122,6 +185,8 @@ snapshots = _table(
     n=BigInteger,
     period=DateTime,
     complete_to_size=Integer,
+    load=BigInteger,  # the newest when it was taken
+    stale_by=BigInteger,  # the newest load when its window first changed; 0 if no load did that
 )
 snapshot_counts = _table(
     "_snapshot_counts", monitor=Integer, snapshot=BigInteger, itemset=BigInteger, count=BigInteger

@@ -1,9 +1,7 @@
 -- One row a part, those of a basket together. Baskets stand in order of time and id, where
 -- 9 comes before 10; without a time, in the order of reading.
-SELECT
-    coalesce(split.place, parts.place) AS basket,
-    coalesce(split.instant, parts.instant) AS instant,
-    load, key, item_ids, attributes
+SELECT coalesce(split.place, parts.place) AS basket, parts.instant, load, key, item_ids, attributes
 FROM parts LEFT JOIN split USING (key)
-WHERE NOT $replace OR split.key IS NULL OR load = last_load
-ORDER BY 2, if($timed, strlen(key), 0), if($timed, key, ''), basket, parts.place;
+ORDER BY
+    coalesce(split.instant, parts.instant), if($timed, strlen(key), 0), if($timed, key, ''),
+    basket, parts.place;

@@ -1,3 +1,2 @@
--- Deletes the baskets that nothing needs, by t or by time.
-DELETE FROM _baskets
-WHERE t <= :after AND (instant IS NULL OR instant < :since);
+-- Deletes baskets. One `incoming` row each, and none has a later t than :last.
+DELETE FROM _baskets WHERE (t <= :last OR t IS NULL) AND rowid IN (SELECT row FROM incoming);

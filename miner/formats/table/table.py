@@ -12,28 +12,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from miner.core import arrow, periods
+from miner.core.basket_ids import LONGEST_VISIT, RETURNED
 from miner.core.batch import Batch
 from miner.core.sets import Array, Sets
 from miner.errors import InputError
-from miner.formats import lists
+from miner.formats import lists, sessions
 from miner.formats.parser import Parsed
-from miner.formats.table import times
 from miner.formats.table.columns import Column
 from miner.formats.table.roles import Roles, TableRows
 from miner.formats.table.shapes import ATTRIBUTES, LONG, ONE_HOT, folded
 from miner.formats.table.times import NO_TIME, Clock
 
 if TYPE_CHECKING:
+    from miner.core.load import Load
     from miner.formats.context import Context
 
 FILTERED, NO_ITEM, HEADERS = "rows left out by --where", "rows without an item", "repeated headers"
 _SHAPES = {LONG: "long table", ONE_HOT: "one-hot table", ATTRIBUTES: "attribute table"}
-_CLOCK_SKEW = 5 * 60 * periods.SECOND
+
+
+def _standing(context: Context) -> list[Load]:
+    return [load for load in context.loads if not load.unloaded]
 
 
 def remembered_order(context: Context, shown: Iterable[str | None] = ()) -> str | None:
     """Day first or month first, if all earlier sources that show one agree, and those `shown`."""
-    earlier = (load.position.get("form", {}).get("dates") for load in context.loads)
+    earlier = (load.position.get("form", {}).get("dates") for load in _standing(context))
     orders = {*earlier, *shown} - {None}
     return orders.pop() if len(orders) == 1 else None
 
@@ -69,7 +73,7 @@ class Table:
         self, source: str, context: Context, saved: dict[str, Any], *, ragged: bool = False
     ) -> None:
         inputs = self._inputs = context.inputs
-        earlier = [load.position.get("form", {}) for load in context.loads]
+        earlier = [load.position.get("form", {}) for load in _standing(context)]
         self.source, self._context = source, context
         self.roles = Roles(source, inputs, [saved, *earlier], ragged=ragged)
         self.clock = Clock(
@@ -79,10 +83,10 @@ class Table:
             saved.get("dates"),
             remembered_order(context),
         )
-        #: Set by a reader that sees all rows before it delivers any, and so looks for stray dates
-        #: itself: the latest instant that is not a bad row.
+        #: The latest instant that is not a bad row, for a reader that must read alike each time.
         self.latest: int | None = None
-        self._newest = context.newest
+        gap = periods.Duration.parse(inputs.session_gap)
+        self._session_gap = gap.length if gap else None
 
     @property
     def shape(self) -> str:
@@ -120,7 +124,14 @@ class Table:
             sieve.drop(items.sizes == 0, NO_ITEM)
         keys = self._keys(rows, sieve) if inputs.basket else None
         instants = self._instants(rows, sieve) if inputs.time else None
+        unattended = self._context.follow and inputs.skip_bad_rows
+        if unattended and keys is not None and instants is not None and not self._session_gap:
+            self._reject_returns(keys, instants, sieve)
         batch = self._baskets(rows, np.flatnonzero(sieve.left), items, names, keys, instants)
+        if keys is not None and self._context.replace and sieve.dropped:
+            filtered = ~sieve.left
+            filtered[[row for row, _ in sieve.bad]] = False
+            batch = replace(batch, cancelled=self._cancelled(keys, filtered))
         return Parsed(batch, sorted(sieve.bad), rows.count, sieve.dropped, rows.count)
 
     def _keys(self, rows: TableRows, sieve: _Sieve) -> Column:
@@ -140,26 +151,22 @@ class Table:
         column = Column.joined(parts, " ")
         instants = self.clock.read(column.values)[column.codes]
         sieve.reject_values(instants == NO_TIME, "a time that cannot be read", column)
-        future = instants > periods.latest_plausible()
+        future = instants > (self.latest or periods.latest_plausible())
         sieve.reject_values(future, "a time over a day in the future", column)
-        latest = self.latest or self._believable(instants[sieve.left])
-        if latest is not None:
-            cause = "a stray date, over a window after the others (see --trust-dates)"
-            sieve.reject_values(instants > latest, cause, column)
         return instants
 
-    def _believable(self, instants: Array) -> int | None:
-        """In a live stream a lone row may follow a long pause, but is never ahead of the clock."""
-        window, newest = self._context.window, self._newest
-        if window is None or self._inputs.trust_dates or not len(instants):
-            return None
-        now = periods.latest_plausible() - periods.DAY
-        latest = times.last_believable(instants, len(instants), 0, newest, window)
-        if latest is None or (np.abs(instants - now) < periods.HOUR).any():
-            latest = max(now + _CLOCK_SKEW, newest or now) + window if newest else None
-        believed = instants if latest is None else instants[instants <= latest]
-        self._newest = int(believed.max(initial=newest or NO_TIME))
-        return latest
+    def _reject_returns(self, keys: Column, instants: Array, sieve: _Sieve) -> None:
+        """The engine would refuse the whole basket, and that must not stop a follower."""
+        firsts = np.full(len(keys.values), periods.END_OF_TIME)
+        np.minimum.at(firsts, keys.codes[sieve.left], instants[sieve.left])
+        sieve.reject_values(instants - firsts[keys.codes] > LONGEST_VISIT, RETURNED, keys)
+
+    def _cancelled(self, keys: Column, filtered: Array) -> pa.Table | None:
+        """The baskets that have rows here, none of which passed the filters."""
+        size = len(keys.values)
+        failed = np.bincount(keys.codes[filtered & ~keys.empty], minlength=size) > 0
+        failed &= np.bincount(keys.codes[~filtered], minlength=size) == 0
+        return pa.table({"key": keys.values.filter(arrow.array(failed))}) if failed.any() else None
 
     def _baskets(
         self,
@@ -177,6 +184,10 @@ class Table:
         pick: Any = slice(None) if len(chosen) == rows.count else chosen
         if keys is None:
             heads = np.arange(len(chosen))
+        elif self._session_gap and instants is not None:
+            pick = chosen = chosen[np.lexsort((instants[chosen], keys.codes[chosen]))]
+            ends = (np.diff(keys.codes[pick]) != 0) | (np.diff(instants[pick]) > self._session_gap)
+            heads = np.flatnonzero(np.append(True, ends))
         else:
             codes = keys.codes[pick]
             if (codes[1:] < codes[:-1]).any():
@@ -197,6 +208,10 @@ class Table:
             batch = replace(batch, instants=first, last_instants=last)
         if self._inputs.attribute:
             batch = replace(batch, attributes=self._attributes(rows, chosen, heads))
+        if self._session_gap:
+            named = sessions.keys(batch.keys, first)
+            batch = replace(batch, keys=named, instants=last, last_instants=None)
+            batch = batch.at(np.argsort(last, kind="stable"))
         return batch
 
     def _labels(self, rows: TableRows, chosen: Array) -> dict[str, str]:

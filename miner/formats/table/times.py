@@ -1,4 +1,4 @@
-"""Reads a column of dates and times, and tells which of them cannot be right."""
+"""Reads a column of dates and times."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,8 +18,6 @@ from miner.formats.table.spellings import DAY_FIRST, MONTH_FIRST
 
 #: Stands for a value that is no time.
 NO_TIME = -(2**62)
-#: No more baskets than this are ever taken for strays.
-MOST_STRAYS = 1000
 _EARLIEST = -25_567 * DAY  # 1900; exports write earlier dates for "unknown"
 _EXCEL_1970 = 25_569
 _PARTS = (
@@ -147,19 +145,3 @@ def _format_like(example: str) -> str:
     mark = next((mark for mark in "/.-" if mark in date), "/")
     year = "%Y" if len(date.rpartition(mark)[2]) > 2 else "%y"
     return f"%d{mark}%m{mark}{year}" + ("", " %H:%M", " %H:%M:%S")[min(clock.count(":"), 2)]
-
-
-def last_believable(
-    latest: Array, arriving: int, stored: int, newest: int | None, window: int
-) -> int | None:
-    """The instant after which a few baskets would move "now" by more than a window, if they would.
-
-    `latest` holds at least the `MOST_STRAYS + 1` latest instants of the `arriving` baskets, and
-    `newest` is the latest of the `stored` ones.
-    """
-    few = min(max(5, arriving // 100), MOST_STRAYS, (arriving + stored - 1) // 4)
-    if newest is not None:
-        latest = np.append(latest[latest > newest], newest)
-    top = np.sort(latest)[-few - 1 :] if few > 0 else latest[:0]
-    gaps = np.flatnonzero(np.diff(top) > window)
-    return int(top[gaps[0]]) + window if len(gaps) else None

@@ -42,7 +42,7 @@ class ExactFcp(Fcp):
         self._outcome = Outcome(FROM_RECORDS)
 
     def retention(self) -> Retention:
-        return self.window.retain_windows(2)
+        return self.window.retain_windows(1)
 
     def pinned_items(self) -> Array:
         return np.concatenate((super().pinned_items(), self._log.named.flat))
@@ -231,6 +231,9 @@ class ExactFcp(Fcp):
         frequent &= self.records.itemsets.sizes <= (np.inf if complete is None else complete)
         answer = Mined(self.records.itemsets, counts, complete).take(frequent)
         self._log.add_mined(self.extent, answer)
+
+    def retake_snapshots(self) -> None:
+        self._log.retake(self.blocks, len(self.records))
 
     def write(self) -> Outcome:
         self._log.write()

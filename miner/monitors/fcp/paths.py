@@ -55,8 +55,15 @@ def choose(commit: Commit) -> Path:
     swept = commit.n + commit.arrived
     if records == UPDATED and (commit.snapshots - 1) * _STOP_COST <= swept:
         return Path(records, STOP)
+    if not commit.worthwhile:
+        return Path(records, MINE)
+    overlap = commit.snapshot_baskets / max(swept, 1)
+    return Path(records, afresh(commit.records, commit.allowance, overlap))
+
+
+def afresh(records: int, allowance: int, overlap: float) -> str:
+    """How to take snapshots from the baskets, if each basket is in `overlap` of them."""
     cost = _SWEEP_COST
-    if crowded or commit.allowance < ALLOWANCE:
-        cost = _CROWDED_SWEEP_COST + commit.records / MANY_RECORDS
-    pays = commit.worthwhile and commit.snapshot_baskets > cost * swept
-    return Path(records, SWEEP if pays else MINE)
+    if records >= MANY_RECORDS or allowance < ALLOWANCE:
+        cost = _CROWDED_SWEEP_COST + records / MANY_RECORDS
+    return SWEEP if overlap > cost else MINE

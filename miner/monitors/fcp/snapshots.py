@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from miner.core.sets import Array, Sets
 from miner.kernels import lookup, partitioned
 from miner.kernels.eclat import Mined
 from miner.kernels.sweep import Sweep, Windows
-from miner.monitors.base import Monitor
+from miner.monitors.admission import BlockMonitor
 from miner.monitors.blocks import Blocks
+from miner.monitors.fcp import paths
 from miner.monitors.windows.base import Extent
 from miner.store import schema
 
@@ -20,7 +22,7 @@ _SHORTEST_AHEAD, _MOST_AHEAD = 2000, 1_000_000  # baskets, mined on other cores
 
 
 class SnapshotLog:
-    def __init__(self, monitor: Monitor) -> None:
+    def __init__(self, monitor: BlockMonitor) -> None:
         self._monitor = monitor
         #: The itemsets of the last write, which the next need not name again, and their ids.
         self.named, self._named_ids = Sets.of(), np.empty(0, np.int64)
@@ -57,6 +59,36 @@ class SnapshotLog:
         ahead = min(len(single) - 1, _MOST_AHEAD // longest) if longest > _SHORTEST_AHEAD else 0
         for row, mined in zip(single, parallel.in_order(map(task, single), ahead), strict=True):
             self.add_mined(due[row], mined)
+
+    def retake(self, blocks: Blocks, records: int) -> None:
+        """Replaces the stale snapshots whose baskets are kept, and adds those that are missing."""
+        monitor = self._monitor
+        assert monitor.owed_from is not None
+        first, wanted = monitor.window.past_snapshots(monitor.owed_from)
+        taken, window = monitor.snapshots.since(first), monitor.window
+        # The hour that the clocks repeat has two periods, and a stored snapshot tells only one.
+        told = {p: window.place(one.t, window.period_start(one)) for p, one in wanted.items()}
+        stale = set(taken.places[taken.stale_by >= 0].tolist())
+        known = set(taken.places.tolist())
+        due = [
+            p
+            for p in wanted
+            if told[p] in stale or (told[p] not in known and p >= monitor.first_place)
+        ]
+        fresh = np.isin(taken.places, list(set(told.values()) - stale))
+        monitor.snapshots.delete(taken.ids[~fresh & (taken.places >= first)])
+        for _, group in groupby(due, lambda place: place // min(max(window.width, 64), 1 << 40)):
+            places = list(group)
+            extents, reach = [wanted[p] for p in places], places[-1] - places[0] + window.width
+            way = paths.afresh(records, blocks.allowance, len(places) * window.width / reach)
+            if blocks.worthwhile and way == paths.SWEEP:
+                self.add_afresh(extents, blocks)
+                continue
+            for extent in extents:
+                self.add_mined(extent, monitor.mine_window(extent))
+        self.write()
+        monitor.owed_from = None
+        monitor.save_state()
 
     def _add(self, extents: list[Extent], itemsets: Sets, counts: Array, frequent: Array) -> None:
         """`counts` and `frequent` have a column for each snapshot."""
@@ -102,7 +134,7 @@ class SnapshotLog:
             count=np.concatenate(self._counts),
         )
         self._clear()
-        db.insert(schema.snapshots, taken, monitor=monitor.id)
+        db.insert(schema.snapshots, taken, monitor=monitor.id, load=window.kept.stream.newest_load)
         db.insert(schema.snapshot_counts, entries, monitor=monitor.id)
 
     def _name(self, next_id: int) -> Array:

@@ -44,6 +44,9 @@ class Lineup(NamedTuple):
 
 
 class Window(ABC):
+    #: How many positions, or periods, it holds.
+    width: int
+
     def __init__(self, settings: Settings, kept: KeptBaskets, state: dict[str, Any]) -> None:
         self.settings, self.kept = settings, kept
         #: The newest position.
@@ -115,6 +118,29 @@ class Window(ABC):
     def period_start(self, extent: Extent) -> datetime | None:
         """When the window's last period began, on the store's clock."""
         return None
+
+    @abstractmethod
+    def place(self, t: int, period: datetime | None) -> int:
+        """The place of a stored snapshot; see `stored_snapshots.py`."""
+
+    @abstractmethod
+    def start_of(self, place: int) -> tuple[int, datetime | None]:
+        """No snapshot from this place on has a lower position, or an earlier period."""
+
+    @property
+    @abstractmethod
+    def next_place(self) -> int:
+        """The first place that can have no snapshot yet."""
+
+    @abstractmethod
+    def changed_places(self, corrections: Piece, arrivals: list[Array]) -> Array:
+        """In order, the places before the newest that these forms and instants fall in."""
+
+    @abstractmethod
+    def past_snapshots(self, place: int) -> tuple[int, dict[int, Extent]]:
+        """By place, the snapshots that were due from about this place on, as far as their baskets
+        are all kept. Also returns the place from which that is all of them.
+        """
 
     def empty_periods(self) -> list[dict[str, Any]]:
         """The window's runs of periods without data, from the stream's first period on."""

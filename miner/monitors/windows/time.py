@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from miner.core.periods import END_OF_TIME, Calendar, Duration, to_local
+from miner.core.periods import END_OF_TIME, Calendar, Duration, to_instant, to_local
 from miner.core.piece import Piece
 from miner.core.sets import Array
 from miner.monitors.windows.base import Extent, Lineup, Window
@@ -49,7 +49,7 @@ class TimeWindow(Window):
         super().__init__(settings, kept, state)
         assert isinstance(settings.window, Duration) and settings.period
         self._period, self._length = settings.period, settings.window
-        self._width = settings.window.periods_of(settings.period) or 1
+        self.width = settings.window.periods_of(settings.period) or 1
         #: Where the blocks end. The first entry only marks where the second block begins.
         self._block_ends = np.array(state.get("block_ends", [0]), np.int64)
         #: How many baskets the open block holds.
@@ -155,9 +155,9 @@ class TimeWindow(Window):
         if row < 0:
             return Extent(t, t, 0, 0, -END_OF_TIME, -END_OF_TIME)
         last = int(self.held.numbers[row])
-        first = int(self.held.numbers.searchsorted(last - self._width + 1))
+        first = int(self.held.numbers.searchsorted(last - self.width + 1))
         before, n = min(int(self._befores[first]), t), self._totals[row + 1] - self._totals[first]
-        return Extent(t, before, int(n), 0, last - self._width + 1, last)
+        return Extent(t, before, int(n), 0, last - self.width + 1, last)
 
     def _since(self, extent: Extent) -> int:
         return self.calendar.start(extent.first) if extent.first > -END_OF_TIME else -END_OF_TIME
@@ -190,6 +190,38 @@ class TimeWindow(Window):
 
     def local_start(self, number: int) -> datetime:
         return to_local(self.calendar.start(number), self.kept.stream.timezone)
+
+    def place(self, t: int, period: datetime | None) -> int:
+        assert period
+        return self.calendar.number(to_instant(period, self.kept.stream.timezone))
+
+    def start_of(self, place: int) -> tuple[int, datetime | None]:
+        return 0, self.local_start(place) if place > -END_OF_TIME else None
+
+    @property
+    def next_place(self) -> int:
+        every, calendar = self.settings.snapshot_every, self.calendar
+        if not len(self.held.numbers) or not isinstance(every, Duration):
+            return self._newest
+        spans = Calendar(every, calendar.timezone)
+        return calendar.number(spans.start(spans.number(calendar.start(self._newest))))
+
+    def changed_places(self, corrections: Piece, arrivals: list[Array]) -> Array:
+        open_from = self.calendar.start(self._newest) if len(self.held.numbers) else -END_OF_TIME
+        late = (instants[instants < open_from] for instants in arrivals)
+        return np.unique(self.calendar.numbers(np.concatenate([corrections.instants, *late])))
+
+    def past_snapshots(self, place: int) -> tuple[int, dict[int, Extent]]:
+        every, calendar, kept = self.settings.snapshot_every, self.calendar, self.kept
+        assert isinstance(every, Duration)
+        first = max(place - (every.periods_of(self._period) or 1), -END_OF_TIME)
+        if kept.stream.kept_since is not None:
+            first = max(first, calendar.number(kept.stream.kept_since - 1) + self.width)
+        since = calendar.start(first - self.width + 1) if first > -END_OF_TIME else first
+        (t, instants), past = kept.times(since), TimeWindow(self.settings, kept, {})
+        held = past.held.with_baskets(calendar.numbers(instants), t - 1, t, np.ones_like(t))
+        past._set(held, -END_OF_TIME)
+        return first, {one.last: one for one in past._snapshots_due(0) if one.last >= first}
 
     def arrived_since(self, position: int) -> Periods:
         """The window's last periods, as far back as all their baskets came after a position."""

@@ -13,12 +13,11 @@ import numpy as np
 import pyarrow as pa
 
 from miner.core import arrow, basket_ids
-from miner.core.batch import BATCH_BASKETS, BATCH_ITEMS, Batch
-from miner.core.sets import Array, Sets
+from miner.core.batch import BATCH_BASKETS, BATCH_ITEMS, Batch, Days
+from miner.core.sets import Sets
 from miner.errors import InputError
-from miner.formats import lists
+from miner.formats import folding, lists
 from miner.formats.table import sandbox
-from miner.formats.table.times import MOST_STRAYS
 from miner.sources.staging.run import Run
 from miner.sources.staging.sorter import Sorter
 
@@ -30,18 +29,21 @@ _ATTRIBUTES = pa.map_(_TEXT, _TEXT)
 class Scratch:
     """A *part* is what one chunk of one source holds of a basket."""
 
-    def __init__(self, *, replace: bool) -> None:
-        self._replace, self._run = replace, Run()
+    def __init__(self, *, replace: bool, sessions: bool = False) -> None:
+        self._replace, self._sessions, self._run = replace, sessions, Run()
         #: Takes over from the run at the first parts that are out of order.
         self._sorter: Sorter | None = None
         self._filled: set[str] = set()
         self._parts_of: Counter[int] = Counter()
-        #: The latest instants of the parts, enough to tell any strays among them.
-        self.latest: Array = np.empty(0, np.int64)
+        self._days: list[Days] = []
 
     @property
     def parts(self) -> int:
         return self._parts_of.total()
+
+    @property
+    def days(self) -> Days | None:
+        return Days.concat(self._days) if self._days else None
 
     def close(self) -> None:
         self._run.close()
@@ -81,15 +83,15 @@ class Scratch:
         (parts,) = arrow.table(**{n: v for n, v in columns.items() if v is not None}).to_batches()
         self._filled |= set(parts.column_names)
         self._parts_of += batch.count_by_load()
-        if last_instants is not None:
-            self.latest = np.sort(np.append(self.latest, last_instants))[-MOST_STRAYS - 1 :].copy()
+        if batch.instants is not None:
+            self._days.append(Days.of(batch))
         with self._explained():
             if self._sorter or not self._run.add(parts):
                 self._sorting().add(parts)
 
     def _sorting(self) -> Sorter:
         if self._sorter is None:
-            self._sorter = Sorter(replace=self._replace)
+            self._sorter = Sorter()
             for parts in self._run.parts():
                 self._sorter.add(parts)
         return self._sorter
@@ -104,13 +106,20 @@ class Scratch:
         with self._explained():
             sorter = self._sorting()
             sorter.rows("find_split", replace=self._replace)
-            furthest, shared = sorter.rows("furthest_apart"), sorter.rows("shared_baskets")
-        for load, key, apart in furthest:
+            furthest = sorter.rows("furthest_apart")
+            shared = sorter.rows("shared_baskets", pause=basket_ids.LONGEST_PAUSE)
+        for load, key, apart in furthest if not self._sessions else ():
             basket_ids.check_times(sources[load], key, apart)
-        for load, _, changed, key in shared:
-            if not ("instant" in self._filled or self._replace):
+        for load, count, changed, strangers, key in shared:
+            if self._replace or self._sessions:
+                break
+            if "instant" in self._filled:
+                basket_ids.check_strangers(
+                    sources[load], key, strangers, count, self._parts_of[load]
+                )
+            else:
                 basket_ids.check_changes(sources[load], key, changed, self._parts_of[load])
-        return {load: count for load, count, _, _ in shared}
+        return {load: count for load, count, *_ in shared}
 
     def batches(self) -> Iterator[Batch]:
         """The same parts always give the same baskets in the same order."""
@@ -135,29 +144,33 @@ class Scratch:
     def _merged(self, held: list[pa.RecordBatch]) -> Batch:
         parts = pa.Table.from_batches(held)
         is_head = np.diff(arrow.to_numpy(parts["basket"]), prepend=-1) != 0
+        loads, timed = arrow.to_numpy(parts["load"]), "instant" in self._filled
+        begins = is_head | (np.diff(loads, prepend=0) != 0)
         items, names = _unified(parts["items"].chunks)
-        baskets = Sets(items.offsets[np.append(is_head, True)], items.items)
+        baskets = Sets(items.offsets[np.append(begins, True)], items.items)
         starts, stops = (
-            np.flatnonzero(np.diff(is_head, prepend=False, append=False)).reshape(-1, 2).T
+            np.flatnonzero(np.diff(begins, prepend=False, append=False)).reshape(-1, 2).T
         )
 
         def column(name: str) -> Any:
-            """Of each basket's first part. A few slices are far quicker than a filter."""
+            """Of each load's first part of a basket. A few slices are far quicker than a filter."""
             if name not in self._filled:
                 return None
             if len(starts) > len(held) + 100:
-                return parts[name].filter(arrow.array(is_head)).combine_chunks()
+                return parts[name].filter(arrow.array(begins)).combine_chunks()
             runs = (parts[name][start:stop] for start, stop in zip(starts, stops, strict=True))
             return pa.concat_arrays([chunk for run in runs for chunk in run.chunks])
 
-        instants = column("instant")
-        return replace(
+        dating, firsts = np.maximum if self._sessions else np.minimum, np.flatnonzero(begins)
+        by_load = replace(
             lists.compacted(baskets, names),
             keys=column("key"),
-            instants=None if instants is None else arrow.to_numpy(instants),
+            instants=dating.reduceat(arrow.to_numpy(parts["instant"]), firsts) if timed else None,
             attributes=column("attributes"),
-            loads=arrow.to_numpy(column("load")),
+            loads=loads[begins],
+            replaces=np.full(len(firsts), self._replace),
         )
+        return folding.fold(by_load, is_head[begins], sessions=self._sessions)
 
 
 def _unified(columns: list[pa.Array]) -> tuple[Sets, arrow.Texts]:

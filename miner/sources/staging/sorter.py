@@ -16,8 +16,8 @@ _HELD_PARTS, _HELD_BYTES = 100_000, 12 << 20  # small files are written together
 
 
 class Sorter:
-    def __init__(self, *, replace: bool) -> None:
-        self._replace, self._held = replace, list[pa.RecordBatch]()
+    def __init__(self) -> None:
+        self._held: list[pa.RecordBatch] = []
         self._vocabulary = Vocabulary()
         self._folder = tempfile.TemporaryDirectory(prefix="miner-")
         self._db = duckdb.connect(
@@ -54,7 +54,7 @@ class Sorter:
 
     def sorted(self, at_a_time: int, *, timed: bool) -> Iterator[pa.RecordBatch]:
         """The parts in order. Those of one basket stand together, and have the same `basket`."""
-        parameters = {"replace": self._replace, "timed": timed}
+        parameters = {"timed": timed}
         query = resources.sql("inputs/sorted_parts")
         names = arrow.strings(self._vocabulary.names)
         for parts in self._db.sql(query, params=parameters).to_arrow_reader(at_a_time):

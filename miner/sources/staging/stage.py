@@ -13,21 +13,23 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
 from miner.core import arrow, parallel, periods
+from miner.core.basket_ids import SHARED
 from miner.core.batch import BadRow, Batch, Delivery, LoadProgress
 from miner.core.sets import Sets
 from miner.formats.context import Context
 from miner.formats.cursor import Cursor, refusal
-from miner.formats.table import times
 from miner.formats.table.spellings import DAY_FIRST
 from miner.formats.table.table import Table, remembered_order
 from miner.sources.ahead import ReadAhead
 from miner.sources.staging.scratch import Scratch
 
-SHARED = "baskets that an earlier file has too"
 _LARGE = 1_000_000  # items; smaller batches gain nothing by sharing a commit
 #: Each with whether it is the last.
 Chunks = Iterator[tuple[bytes, bool]]
@@ -74,10 +76,14 @@ class Stage:
         self._replace = self._resumed.get("replace", context.replace)
         self._latest = self._resumed.get("latest", periods.latest_plausible())
         self._skip = context.inputs.skip_bad_rows or bool(resumed)
-        self._scratch = Scratch(replace=self._replace)
+        self._scratch = self._new_scratch()
         self._members: list[Member] = []
         self._unread: list[Member] = []
         self._labels: dict[str, Counter[str]] = defaultdict(Counter)
+        self._cancelled: list[pa.Table] = []
+
+    def _new_scratch(self) -> Scratch:
+        return Scratch(replace=self._replace, sessions=bool(self._context.inputs.session_gap))
 
     def close(self) -> None:
         self._scratch.close()
@@ -117,6 +123,9 @@ class Stage:
             if advance.bad_rows and not self._skip and not member.table.clock.doubtful:
                 raise refusal(advance.source, advance.bad_rows[0], member.unit)
             self._scratch.add(delivery.batch, advance.load)
+            if (keys := delivery.batch.cancelled) is not None:
+                loads = arrow.array(np.full(len(keys), advance.load))
+                self._cancelled.append(keys.append_column("load", loads))
             for name, label in delivery.batch.labels.items():
                 self._labels[name][label] += 1
             rows, dropped = rows + advance.rows, dropped + advance.dropped
@@ -127,8 +136,9 @@ class Stage:
 
     def _read_again(self) -> None:
         self._scratch.close()
-        self._scratch = Scratch(replace=self._replace)
+        self._scratch = self._new_scratch()
         self._labels.clear()
+        self._cancelled.clear()
         self._unread = list(self._members)
         self._read_all()
 
@@ -147,21 +157,6 @@ class Stage:
         if misread:
             self._read_again()
 
-    def _reject_strays(self) -> None:
-        context = self._context
-        if context.window is None or context.inputs.trust_dates or self._resumed:
-            return
-        latest = times.last_believable(
-            self._scratch.latest,
-            self._scratch.parts,
-            sum(load.baskets for load in context.loads),
-            context.newest,
-            context.window,
-        )
-        if latest is not None:
-            self._latest = latest
-            self._read_again()
-
     def _check_keys(self) -> None:
         advances = {member.advance.load: member.advance for member in self._members}
         sources = {load: advance.source for load, advance in advances.items()}
@@ -170,14 +165,17 @@ class Stage:
 
     def deliveries(self) -> Iterator[Delivery]:
         """Progress counts from the first basket: all rows have been read by then."""
-        for step in (self._read_all, self._resolve_dates, self._reject_strays, self._check_keys):
+        for step in (self._read_all, self._resolve_dates, self._check_keys):
             if self._context.stopping:
                 return  # some rows may be unread
             step()
         arrow.release_memory()
         labels = {name: votes.most_common(1)[0][0] for name, votes in self._labels.items()}
         done, before = 0, self._resumed.get("delivered", 0)
-        batches = self._scratch.batches()
+        batches, days = self._scratch.batches(), self._scratch.days
+        if self._cancelled:  # last, when every basket that stands is known
+            cancelled = pa.concat_tables(self._cancelled, promote_options="permissive")
+            batches = chain(batches, [Batch(Sets.of(), cancelled=cancelled)])
         batch: Batch | None = next(batches, Batch(Sets.of()))
         while batch is not None:
             following, start, done = next(batches, None), done, done + len(batch)
@@ -186,15 +184,13 @@ class Stage:
                     {name: labels[name] for name in labels.keys() & batch.names} if labels else {}
                 )
                 batch = replace(batch.slice(max(before - start, 0), len(batch)), labels=shown)
-                if batch.instants is not None and len(batch):
-                    newest = int(batch.instants.max())
-                    self._context.newest = max(self._context.newest or newest, newest)
                 advances = self._advances(
                     done, first=not start and not before, last=following is None
                 )
                 share = 1.0 if following is None else done / self._scratch.parts
-                continued = following is not None and len(batch.baskets.flat) >= _LARGE
-                yield Delivery(batch, advances, self._replace, None, share, continued)
+                continued = bool(following) and len(batch.baskets.flat) >= _LARGE
+                continued &= not self._context.inputs.session_gap
+                yield Delivery(batch, advances, self._replace, None, share, continued, days)
             batch = following
 
     def _advances(self, delivered: int, *, first: bool, last: bool) -> list[LoadProgress]:
@@ -209,11 +205,8 @@ class Stage:
         for member in self._members:
             advance = member.advance
             position = advance.position | {"form": advance.position["form"] | member.table.state()}
-            advance = (
-                advance
-                if first
-                else LoadProgress(advance.load, advance.source, shape=advance.shape)
-            )
+            if not first:
+                advance = replace(advance, rows=0, dropped=Counter(), bad_rows=(), withdraws=())
             position |= {} if last else {"stage": stage}
             advances.append(replace(advance, position=position, finished=last))
         return advances

@@ -1,0 +1,2 @@
+-- One row a waiting basket, in order of arrival.
+SELECT due, early FROM _waiting ORDER BY step, place;

@@ -28,7 +28,7 @@ def parquet(path: Path, advance: LoadProgress, context: Context) -> Member:
 
     def batches() -> Iterator[pa.RecordBatch]:
         try:
-            with pq.ParquetFile(path, pre_buffer=False) as file:
+            with pa.OSFile(bytes(path)) as raw, pq.ParquetFile(raw, pre_buffer=False) as file:
                 names = file.schema_arrow.names
                 wanted = [names[place] for place in table.roles.wanted(names)]
                 yield from file.iter_batches(_rows_at_a_time(wanted), columns=wanted)
@@ -85,11 +85,8 @@ def _member(
 ) -> Member:
     def advanced(rows: int, dropped: Counter[str], bad_rows: list[Any]) -> list[LoadProgress]:
         position, shape = advance.position | {"form": table.state()}, f"{container}, {table.shape}"
-        return [
-            LoadProgress(
-                advance.load, advance.source, position, True, shape, rows, dropped, bad_rows
-            )
-        ]
+        done = replace(advance, position=position, finished=True, shape=shape)
+        return [replace(done, rows=rows, dropped=dropped, bad_rows=bad_rows)]
 
     def read() -> Generator[Delivery]:
         before = 0

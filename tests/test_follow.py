@@ -5,12 +5,11 @@ import os
 import shutil
 import signal
 import tempfile
-import threading
 from collections import Counter
 from pathlib import Path
-from unittest import mock
 
 import pytest
+from followers import Polled, append, follow_briefly, pack, shift
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
@@ -18,64 +17,7 @@ from processes import eventually, finish, following, running, stored_baskets, tr
 from streams import answer
 
 import miner
-from miner.formats.context import Context
-from miner.options.input import Inputs
 from miner.sources.files import follow
-from miner.sources.files.follow import Follower
-
-
-class Polled:
-    """A follower without a store or a thread, so that a test says when it looks."""
-
-    def __init__(self, *sources, **options):
-        self.sources, self.inputs = sources, Inputs.parse(options)
-        self.loads, self.lines, self.follower = [], [], None
-        self.start()
-
-    def start(self, again=False):
-        if self.follower:
-            self.follower.close()
-        context = Context(self.inputs, self.loads, follow=True, again=again)
-        self.follower = Follower(self.sources, context)
-
-    def poll(self):
-        """The baskets that are new, each as a line."""
-        before = len(self.lines)
-        for _ in range(2):  # a truncated file is taken up in the poll after it is noticed
-            for delivery in self.follower.poll(relist=True):
-                batch = delivery.batch
-                if delivery.amends:
-                    self.lines.pop()
-                for index in range(len(batch)):
-                    ids = batch.baskets.slice(index, index + 1).flat
-                    self.lines.append("|".join(sorted(batch.names[item] for item in ids)))
-        return self.lines[before:]
-
-
-def append(path, text):
-    with open(path, "ab") as file:
-        file.write(text if isinstance(text, bytes) else text.encode())
-
-
-def shift(log):
-    """As logrotate numbers its files. Returns the name that is free."""
-    numbered = [(int(p.name.split(".")[2]), p) for p in log.parent.glob(f"{log.name}.*")]
-    for number, path in sorted(numbered, reverse=True):
-        path.rename(path.with_name(path.name.replace(f".{number}", f".{number + 1}")))
-    return log.with_name(f"{log.name}.1")
-
-
-def pack(path):
-    path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
-    shutil.copystat(path, path.with_name(f"{path.name}.gz"))
-    path.unlink()
-
-
-def follow_briefly(store, source, **options):
-    """Until the follower has caught up."""
-    stop, poll = threading.Event(), Follower.poll
-    with mock.patch.object(Follower, "poll", lambda *a, **k: stop.set() or poll(*a, **k)):
-        store.ingest(source, follow=True, stop=stop, **options)
 
 
 @pytest.fixture
@@ -245,7 +187,7 @@ def test_a_file_edited_where_it_was_read_is_refused_until_again(log):
     polled.poll()
     log.write_text(text.replace("n1999", "other"))
     polled.start()
-    with pytest.raises(miner.InputError, match="--again"):
+    with pytest.raises(miner.InputError, match="miner unload DB 1"):
         polled.poll()
     polled.start(again=True)
     assert len(polled.poll()) == 2000
@@ -290,8 +232,8 @@ def test_a_separator_is_not_guessed_wrong_in_silence(log):
     assert polled.lines == ["milk", "tea|whole milk", "whole milk", "jam|tea"]
     polled = Polled(other := log.with_name("other.log"))
     append(other, "whole milk\n"), polled.poll(), append(other, "whole milk,tea\n")
-    with pytest.raises(miner.InputError, match="--separator"):
-        polled.poll()
+    polled.poll()
+    assert polled.lines == ["whole milk", "tea|whole milk"]
 
 
 def test_loading_and_following_take_turns_on_one_file(db, log):

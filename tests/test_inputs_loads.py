@@ -17,7 +17,7 @@ import miner
 from miner import InputError, UsageError
 from miner.engine.engine import Engine
 from miner.sources import streams
-from miner.sources.files import identity as places
+from miner.sources.files import content
 from miner.sources.staging import scratch
 
 ROWS = sales(random.Random(1), 10)
@@ -90,7 +90,7 @@ def test_parquet_is_loaded_once(tmp_path, store):
 
 def test_a_loaded_file_is_not_opened(tmp_path, store, monkeypatch):
     path = write(tmp_path / "a", "a b\n")
-    time.sleep(2 * places._CLOCK_TICK / 1e9)
+    time.sleep(2 * content._CLOCK_TICK / 1e9)
     store.ingest(path)
     with monkeypatch.context() as patched:
         patched.delattr(streams, "open_bytes")
@@ -126,9 +126,7 @@ def test_a_grown_table(tmp_path, store):
     store.ingest(write(path, text[:18]), **ROLES)
     (load,) = store.ingest(write(path, text[:-3]), replace=True)
     assert load.rows_read == 2 and by_id(store) == {"1": ["jam", "tea"], "2": ["bre"]}
-    with pytest.raises(InputError, match=r"line 4: .*--again --replace"):
-        store.ingest(write(path, text))
-    store.ingest(path, again=True, replace=True)
+    store.ingest(write(path, text))
     assert by_id(store) == {"1": ["jam", "tea"], "2": ["bread"]}
 
 
@@ -150,7 +148,7 @@ def test_another_path_that_begins_with_an_earlier_file(tmp_path, store, caplog, 
 def test_an_interrupted_load_of_lines(tmp_path, store, fail_commit):
     path = write(tmp_path / "a", lines(0, 60))
     fail_commit(3, store, path)
-    with pytest.raises(InputError, match=r"partly loaded.*--again"):
+    with pytest.raises(InputError, match=r"partly loaded.*miner unload"):
         store.ingest(write(path, lines(1, 60)))
     store.ingest(write(path, lines(0, 60)))
     assert kept(store) == baskets(0, 60)

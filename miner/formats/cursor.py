@@ -6,16 +6,18 @@ import copy
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import xxhash
 
 from miner.core.batch import BadRow, Delivery, LoadProgress
-from miner.errors import BadRowError, InputError
+from miner.errors import BadRowError
 from miner.formats.context import Context
 from miner.formats.lines import Lines
-from miner.formats.parser import LONGEST_LINE, Parsed, Parser
+from miner.formats.parser import LONGEST_LINE, MisreadError, Parsed, Parser
+from miner.formats.position import Position
+from miner.formats.screen import line_end, line_start, screened
 from miner.kernels.cells import count_lines
 
 
@@ -31,14 +33,18 @@ class Cursor:
     lines: int = 0
     baskets: int = 0
     digest: Any = field(default_factory=xxhash.xxh3_128)
-    #: What came before `offset` after the last line end: a source ended without one.
+    #: What came before `offset` after the last line end: a source ended without one, or the line
+    #: is too long, and then only so much of it is kept as shows that.
     open_line: bytes = b""
     #: The load that took `open_line` for a whole line.
     amends: int | None = None
     #: What came after `offset`: the start of a line or record whose end is awaited.
     held: bytes = b""
-    #: More to store with the position.
-    extra: dict[str, Any] = field(default_factory=dict)
+    #: What the position says beside the place.
+    marks: Position = field(default_factory=Position)
+    #: As in `LoadProgress`.
+    origin: int | None = None
+    withdraws: Sequence[int] = ()
 
     @property
     def name(self) -> str:
@@ -65,97 +71,75 @@ class Cursor:
         """Takes the bytes from `offset` on, as far as they are whole rows, and holds the rest."""
         if data[:1] in (b"\r", b"\n"):
             self.open_line = b""  # it was whole after all
-        before = self.open_line if data else b""
+        passed = line_end(data, 0) if len(self.open_line) > LONGEST_LINE else 0
+        self._advance(data[:passed], self.open_line)  # the rest of a bad row
+        data = data[passed:]
+        before = self.open_line if data and not passed else b""
         text = before + data
-        self._check_lines(text)
         end = len(text) if last else line_start(text, len(text) - text.endswith(b"\r"))
+        end = len(text) if len(text) - end > LONGEST_LINE + 1 else end
         body = min(max(parser.start - self.offset + len(before), 0), end)
-        parsed = self._parse(parser, text, body, end, last)
-        bad_rows = self._describe(text, [(body + at, cause) for at, cause in parsed.bad])
+        if before and self.amends and not isinstance(parser, Lines):
+            raise self._cut_short()
+        rows, causes = screened(text[body:end], self.context.inputs.encoding)
+        parsed = parser.parse(rows, last)
+        bad_rows = self._describe(text, [(body + at, causes.get(at, c)) for at, c in parsed.bad])
         if bad_rows and not skip_bad_rows:
-            parsed, last = self._parse(parser, text, body, body + parsed.bad[0][0], True), False
+            parsed, last = parser.parse(rows[: parsed.bad[0][0]]), False
         used = max(body + parsed.used - len(before), 0)
         self.held = data[used:]
-        if len(self.held) > LONGEST_LINE and not bad_rows:
-            raise self._too_long(text, len(before) + used)
-        if not used and not last:
+        if not (used or passed or last):
             return None, bad_rows
-        amends = self.amends if before and self._corrects(parser, before[body:], parsed) else None
+        amends = self.amends if before and self._corrects(parser, before, body, parsed) else None
         self._advance(data[:used], before)
         self.baskets += len(parsed.batch) - (amends is not None)
         skipped = bad_rows if skip_bad_rows else []
-        rows, dropped = parsed.rows - (amends is not None), parsed.dropped + by_cause(skipped)
-        advance = LoadProgress(
-            self.load,
-            self.source,
-            self._position(parser),
-            last,
-            parser.shape,
-            rows,
-            dropped,
-            skipped,
+        advance = replace(
+            self.progress(parser.state(), finished=last),
+            shape=parser.shape,
+            rows=parsed.rows - (amends is not None),
+            dropped=parsed.dropped + by_cause(skipped),
+            bad_rows=skipped,
         )
         return Delivery(parsed.batch, [advance], self.context.replace, amends), bad_rows
+
+    def progress(self, form: dict[str, Any], *, finished: bool) -> LoadProgress:
+        """The load as it stands at this place, with no new rows."""
+        position = replace(
+            self.marks,
+            bytes=self.offset,
+            digest=self.digest.hexdigest() if self.offset else None,
+            lines=self.lines,
+            baskets=self.baskets,
+            form=form,
+        ).stored()
+        return LoadProgress(
+            self.load, self.source, position, finished, origin=self.origin, withdraws=self.withdraws
+        )
 
     def _advance(self, used: bytes, before: bytes) -> None:
         if used:
             self.digest.update(used)
             self.offset, self.lines = self.offset + len(used), self.lines + count_lines(used)
-            start = line_start(used, len(used))
-            self.open_line, self.amends = used[start:] if start else before + used, self.load
+            self.open_line, self.amends = open_line(before, used, len(used)), self.load
 
-    def _position(self, parser: Parser) -> dict[str, Any]:
-        return self.extra | {
-            "bytes": self.offset,
-            "digest": self.digest.hexdigest(),
-            "lines": self.lines,
-            "baskets": self.baskets,
-            "form": parser.state(),
-        }
-
-    def _parse(self, parser: Parser, text: bytes, start: int, stop: int, last: bool) -> Parsed:
-        try:
-            return parser.parse(text[start:stop], last)
-        except UnicodeDecodeError:
-            valid = len(text.decode(errors="replace").partition("\ufffd")[0].encode())
-            raise InputError(
-                f"{self.name}, line {self._line(text, valid)}: this is not UTF-8; name the "
-                "file's encoding with --encoding, such as cp1252"
-            ) from None
-
-    def _corrects(self, parser: Parser, open_line: bytes, parsed: Parsed) -> bool:
+    def _corrects(self, parser: Parser, before: bytes, body: int, parsed: Parsed) -> bool:
         """Whether the first basket is the full form of one that was delivered cut short."""
-        if not len(parser.parse(open_line).batch):
+        if not self.amends:
             return False
-        if (
-            isinstance(parser, Lines)
-            and len(parsed.batch)
-            and not (parsed.bad and not parsed.bad[0][0])
-        ):
-            return True
-        keyed = self.context.inputs.basket
-        raise InputError(
-            f"{self.name}, line {self.lines + 1}: this row was loaded when only a part of it "
-            "was written; "
-            + ("add --again --replace to correct it" if keyed else "load the file into a new store")
+        if body >= len(before) and self.baskets:  # what is above the rows was taken for one
+            raise self._cut_short()
+        if not len(parser.parse(screened(before[body:], None)[0]).batch):
+            return False
+        if not len(parsed.batch) or (parsed.bad and not parsed.bad[0][0]):
+            raise self._cut_short()
+        return True
+
+    def _cut_short(self) -> MisreadError:
+        return MisreadError(
+            f"{self.name}, line {self.lines + 1}: this row was loaded when only a part of it was "
+            "written; run the same command again"
         )
-
-    def _check_lines(self, text: bytes) -> None:
-        """Looks at one line end in every `LONGEST_LINE` bytes."""
-        at = 0
-        while len(text) - at > LONGEST_LINE:
-            if (start := line_start(text, at + LONGEST_LINE + 1)) <= at:
-                raise self._too_long(text, at)
-            at = start
-
-    def _too_long(self, text: bytes, at: int) -> InputError:
-        return InputError(
-            f"{self.name}, line {self._line(text, at)}: a row of over {LONGEST_LINE >> 20} MB, "
-            "which is the limit; check the line ends and quotes"
-        )
-
-    def _line(self, text: bytes, at: int) -> int:
-        return self.lines + count_lines(text[:at]) + 1
 
     def _describe(self, text: bytes, bad: Sequence[tuple[int, str]]) -> list[BadRow]:
         rows: list[BadRow] = []
@@ -167,10 +151,10 @@ class Cursor:
         return rows
 
 
-def line_start(text: bytes, at: int) -> int:
-    """Where the line that goes on at `at` starts."""
-    start = text.rfind(b"\n", 0, at) + 1
-    return max(start, text.rfind(b"\r", start, at) + 1)
+def open_line(before: bytes, block: bytes, at: int) -> bytes:
+    """The text between the last line end and `at`, where `before` is that of the block's start."""
+    start = line_start(block, at)
+    return (block[start:at] if start else before + block[:at])[: LONGEST_LINE + 1]
 
 
 def by_cause(bad_rows: Sequence[BadRow]) -> Counter[str]:

@@ -10,10 +10,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.json
 
-from miner.formats.parser import DEEPEST_JSON
+from miner.formats.parser import DEEPEST_JSON, WHOLE_LINE
 
-#: The column that holds a line which is an array.
-WHOLE_LINE = "[]"
 _SAMPLE_LINES = 300
 _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 

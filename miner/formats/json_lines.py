@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any
 
 import pyarrow as pa
 
 from miner.formats import even_json
-from miner.formats.parser import DEEPEST_JSON, Parsed
+from miner.formats.parser import DEEPEST_JSON, WHOLE_LINE, Parsed
+from miner.formats.table.columns import is_list
 from miner.formats.table.roles import TableRows
 from miner.formats.table.table import Table
 
 _TOO_DEEP = f"JSON nested over {DEEPEST_JSON} levels deep, which is the limit"
+_FEW_ROWS = 10  # so many that lack the named columns may be bad rows
 _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
 
 Record = dict[str, Any]
@@ -21,7 +23,8 @@ Record = dict[str, Any]
 class JsonLines:
     def __init__(self, table: Table, start: int) -> None:
         self.table, self.start = table, start
-        self._checked = False
+        self._checked = table.roles.skips and table.roles.goes_on
+        self._mostly_arrays: bool | None = None
 
     @property
     def shape(self) -> str:
@@ -31,22 +34,38 @@ class JsonLines:
         return {"format": "jsonl"} | self.table.state()
 
     def parse(self, data: bytes, last: bool = True) -> Parsed:
-        if not data.isascii():
-            data.decode()
         even = even_json.read(data, self.table.roles.is_spelled)
-        if even is None:
+        if even is None or self._misfit({f.name: is_list(f.type) for f in even.schema}):
             return self._parse_each_line(data)
-        columns = {name: even[name].combine_chunks() for name in self._read(even.column_names)}
+        names = self._read(even.column_names, len(even))
+        columns = {name: even[name].combine_chunks() for name in names}
         parsed = self.table.parse(TableRows(columns, len(even)))
         lengths = (len(line) + 1 for line in data.split(b"\n")) if parsed.bad else ()
         starts = [0, *accumulate(lengths)]
         return parsed._replace(bad=[(starts[row], why) for row, why in parsed.bad], used=len(data))
 
-    def _read(self, names: list[str]) -> Iterator[str]:
-        if names and not self._checked:
-            self.table.roles.wanted(names)
+    def _read(self, names: list[str], rows: int) -> Iterator[str]:
+        roles = self.table.roles
+        if names and not self._checked and not (roles.skips and rows < _FEW_ROWS):
+            roles.wanted(names)
             self._checked = True
-        return filter(self.table.roles.reads, names)
+        return filter(roles.reads, names)
+
+    def _misfit(self, lists: dict[str, bool]) -> str | None:
+        """Why a row with these keys, each a list or not, is a bad one, where those are skipped."""
+        roles = self.table.roles
+        if not roles.skips:
+            return None
+        if self._has_arrays not in (None, WHOLE_LINE in lists):
+            return "an object among arrays" if self._has_arrays else "an array among objects"
+        single = (name for name, is_many in lists.items() if is_many and roles.is_single(name))
+        return next((f"a list in place of one value: {name}" for name in single), None)
+
+    @property
+    def _has_arrays(self) -> bool | None:
+        """Whether each line is an array. None until that shows."""
+        roles = self.table.roles
+        return roles.item == WHOLE_LINE if roles.shape else self._mostly_arrays
 
     def _parse_each_line(self, data: bytes) -> Parsed:
         records, starts, bad, at = [], [], [], 0
@@ -58,6 +77,12 @@ class JsonLines:
                 except (ValueError, RecursionError) as error:
                     bad.append((at, _cause(error)))
             at += len(line)
+        if self.table.roles.skips and records:
+            self._mostly_arrays = 2 * sum(WHOLE_LINE in r for r in records) > len(records)
+            causes = [self._misfit({k: type(v) is list for k, v in r.items()}) for r in records]
+            bad += [(start, cause) for start, cause in zip(starts, causes, strict=True) if cause]
+            fitting = [cause is None for cause in causes]
+            records, starts = list(compress(records, fitting)), list(compress(starts, fitting))
         parsed = self.table.parse(self._rows(records))
         rows = len(records) + len(bad)
         bad += [(starts[row], cause) for row, cause in parsed.bad]
@@ -71,7 +96,7 @@ class JsonLines:
         ):
             spellings.setdefault(key.casefold(), []).append(key)
         columns = {}
-        for name in self._read([keys[0] for keys in spellings.values()]):
+        for name in self._read([keys[0] for keys in spellings.values()], len(records)):
             values = [record.get(name) for record in records]
             for other in spellings[name.casefold()][1:]:
                 values = [r.get(other, value) for r, value in zip(records, values, strict=True)]
@@ -89,9 +114,7 @@ def _record(line: str) -> Record:
     if not isinstance(value, dict | list):
         raise ValueError("a line is an object or an array")
     record: Record = {}
-    for key, text, listed in _leaves(
-        value, even_json.WHOLE_LINE * isinstance(value, list), 1, False
-    ):
+    for key, text, listed in _leaves(value, WHOLE_LINE * isinstance(value, list), 1, False):
         if listed or key in record:
             record[key] = _as_list(record.get(key))
             record[key].append(text)

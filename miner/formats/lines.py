@@ -23,26 +23,41 @@ MARKS = "\t;,|"
 _SAMPLE_BYTES = 1 << 15
 
 
-def find_separator(data: bytes, name: str = "") -> str | None:
-    """Judged from the first lines that hold more than one word. None if there are none."""
+def sample(data: bytes) -> list[str]:
+    """The readable lines from the first that holds more than one word on, less quoted names."""
     first = re.search(rb"[^ \t\r\n][ \t]+[^ \t\r\n]|[;,|]", data)
     if not first:
-        return None
+        return []
     start = data.rfind(b"\n", 0, first.start()) + 1
-    text = data[start : first.end() + _SAMPLE_BYTES].decode(errors="replace")
+    text = data[start : first.end() + _SAMPLE_BYTES].decode(errors="replace").rstrip("\ufffd")
     text = re.sub(r'"[^"\n]*"', "q", text) if '"' in text else text
-    lines = [line for line in map(str.strip, text.splitlines()) if line]
+    lines = map(str.strip, text.splitlines())
+    return [line for line in lines if line and "\0" not in line and "\ufffd" not in line]
+
+
+def find_separator(data: bytes, name: str = "") -> str | None:
+    """None if no line holds more than one word."""
+    lines = sample(data)
+    text = "\n".join(lines)
     used = {mark: sum(mark in line for line in lines) if mark in text else 0 for mark in MARKS}
     spaced, most = sum(" " in line for line in lines), max(used.values())
     mark = next(mark for mark in MARKS if 2 * used[mark] >= most)
     if most and 10 * most >= spaced:
         return mark
-    # In a CSV file, lines that recur more than their words do are names with spaces in them.
-    words = set(text.split())
-    whole = len(set(lines)) < len(words) and any(len(w) > 1 and w.isalpha() for w in words)
-    if whole and (suffix := re.search(r"\.([ct])sv\b", name.lower())):
+    if (suffix := re.search(r"\.([ct])sv\b", name.lower())) and are_names(lines):
         return mark if most else {"c": ",", "t": "\t"}[suffix[1]]
-    return " "
+    return " " if spaced else None
+
+
+def are_names(lines: list[str]) -> bool:
+    """Lines that recur more than their words do are names with spaces in them."""
+    words = set(" ".join(lines).split())
+    return len(set(lines)) < len(words) and any(len(w) > 1 and w.isalpha() for w in words)
+
+
+def departs(line: str, separator: str, other: str) -> bool:
+    """Whether a line speaks for the other separator. A space says nothing against one."""
+    return other in line and (separator == " " or separator not in line)
 
 
 @dataclass
@@ -52,6 +67,10 @@ class Lines:
     start: int = 0
     #: In SPMF's format, what each number stands for; None in any other.
     spmf: dict[str, str] | None = None
+    #: Whether no option told the shape, so that more lines may show it to be another.
+    is_guessed: bool = False
+    #: A separator that a few lines have in place of this one, which makes them bad rows.
+    foreign: str | None = None
 
     @property
     def shape(self) -> str:
@@ -63,17 +82,19 @@ class Lines:
 
     def state(self) -> dict[str, Any]:
         spmf = {} if self.spmf is None else {"spmf": dict(self.spmf)}
-        return {"format": "lines", "separator": self.separator} | spmf
+        guessed = {"guessed": True} if self.is_guessed else {}
+        return {"format": "lines", "separator": self.separator} | spmf | guessed
 
     def parse(self, data: bytes, last: bool = True) -> Parsed:
         if self.spmf is not None:
-            data = re.sub(rb"(?m)^[@#%][^\r\n]*", self._declare, data)
+            data = re.sub(rb"(?m)^[@#%][^\r\n\0]*+(?!\0)", self._declare, data)
+        data, foreign = self._without_foreign(data)
         self.separator = self.separator or find_separator(data)
         found = tokens.tokenize(data, self.separator or " ")
         buffers = [None, pa.py_buffer(found.name_offsets), pa.py_buffer(found.text)]
         names = pa.Array.from_buffers(pa.large_string(), len(found.name_offsets) - 1, buffers)
         batch = Batch(found.baskets, names.to_pylist())
-        bad = [(offset, _FAULTS[fault]) for offset, fault in found.bad.tolist()]
+        bad = sorted(foreign + [(at, _FAULTS[fault]) for at, fault in found.bad.tolist()])
         if self.spmf or _has_blanks(found.text.tobytes()):
             from miner.formats.lists import from_codes
 
@@ -83,6 +104,19 @@ class Lines:
             batch = batch.take(batch.baskets.sizes <= LARGEST_BASKET)
             bad = sorted(bad + [(at, parser.TOO_MANY_ITEMS) for at in self._large_lines(data)])
         return Parsed(batch, bad, len(batch) + len(bad), Counter(), len(data))
+
+    def _without_foreign(self, data: bytes) -> tuple[bytes, list[tuple[int, str]]]:
+        """Blanks stand in for the lines that have the foreign separator."""
+        if not (self.foreign and self.separator):
+            return data, []
+        cause = f"a line that is {parser.separated_by(self.foreign)} (see --separator)"
+        lines, bad, at = data.splitlines(keepends=True), [], 0
+        for index, line in enumerate(lines):
+            if any(departs(text, self.separator, self.foreign) for text in sample(line)):
+                lines[index] = b"\n".rjust(len(line))
+                bad.append((at, cause))
+            at += len(line)
+        return b"".join(lines), bad
 
     def _declare(self, line: re.Match[bytes]) -> bytes:
         """Notes an `@ITEM=1=name`. Blanks stand in for the line, so that offsets hold."""

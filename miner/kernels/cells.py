@@ -11,7 +11,7 @@ from miner.kernels import inlined, kernel
 from miner.kernels.intrinsics import load_word, trailing_zeros
 
 #: Why a row was left out. Any other reason is the number of its cells, which is wrong.
-OPEN_QUOTE, TEXT_AFTER_QUOTE = -1, -2
+OPEN_QUOTE, TEXT_AFTER_QUOTE, NUL_BYTE = -1, -2, -3
 _TAB, _LF, _CR, _SPACE, _QUOTE = 9, 10, 13, 32, 34
 _PADDING = b"\n" + bytes(16)  # lets the kernel take a word at a time
 _ONES, _HIGHS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
@@ -39,8 +39,8 @@ def split(
 ) -> Cells:
     """The wanted columns of rows that have `width` cells, not counting empty ones after those.
 
-    Rows with only empty cells are passed over. A cell in double quotes may hold anything. Unless
-    `last`, reading stops before a row whose quote is still open at the end.
+    Rows with only empty cells are passed over. A cell in double quotes may hold anything but a NUL
+    byte. Unless `last`, reading stops before a row whose quote is still open at the end.
     """
     size = len(data) + (not data.endswith((b"\n", b"\r")))
     padded = np.frombuffer(data + _PADDING, np.uint8)
@@ -52,7 +52,10 @@ def split(
     text = np.empty((len(wanted), len(padded)), np.uint8)
     bad = np.empty((len(data) // 2 + 1, 2), np.int64)
     ends[:, 0] = 0
-    rows, faults, used = _split(padded, size, ord(separator), slots, last, starts, ends, text, bad)
+    nul = at if (at := data.find(0)) >= 0 else size
+    rows, faults, used = _split(
+        padded, size, nul, ord(separator), slots, last, starts, ends, text, bad
+    )
     return Cells(starts[:rows], ends[:, : rows + 1], text, bad[:faults], used)
 
 
@@ -128,9 +131,10 @@ def _copy(data: Array, at: int, stop: int, quoted: bool, text: Array, slot: int,
 
 @kernel
 def _split(
-    data: Array, size: int, separator: int, slots: Array, last: bool,
+    data: Array, size: int, nul: int, separator: int, slots: Array, last: bool,
     starts: Array, ends: Array, text: Array, bad: Array,
 ) -> tuple[int, int, int]:  # fmt: skip
+    """`nul` is the offset of the first NUL byte, or `size` if there is none."""
     width, rows, faults, at = len(slots) - 1, 0, 0, 0
     while at < size:
         row, cells, filled, fault, more = at, 0, 0, 0, True
@@ -161,10 +165,14 @@ def _split(
             filled = cells if stop > start else filled
             more = data[at] == separator
             at += 1
-        if fault:  # the quote was a slip, so the next line is a row of its own
-            at = _cell_end(data, row, _LF) + 1
-        elif filled and not filled <= width <= cells:
+        if not fault and filled and not filled <= width <= cells:
             fault = cells
+        if fault:  # any quote was a slip, so the next line is a row of its own
+            at = _cell_end(data, row, _LF) + 1
+        if nul < min(at, size):
+            fault, nul = NUL_BYTE, at
+            while nul < size and data[nul]:
+                nul += 1
         if fault:
             bad[faults, 0], bad[faults, 1] = row, fault
             faults += 1

@@ -49,7 +49,7 @@ def check(
     check_kinds(sources, follow, kafka_config, scheduler)
     for source in sources:
         if kind_of(source) == "path" and not (follow and glob.has_magic(source)):
-            paths.expand([source], store)
+            paths.Listing([source], store)
         elif kind_of(source) == "kafka":
             from miner.sources.kafka import client
 
@@ -79,8 +79,8 @@ def deliveries(sources: Sequence[Any], context: Context) -> Generator[Delivery]:
             from miner.sources.files import paths
             from miner.sources.files.read import read_files
 
-            found = paths.expand(list(group), context.store)
-            yield from until_stopped(read_files(found, context), context)
+            found = paths.listed(list(group), context)
+            yield from until_stopped(read_files(found.files, context, found.named), context)
         elif kind == "stdin":
             from miner.sources import stdin
 

@@ -57,7 +57,7 @@ def _chunks(pipe: Pipe, name: str, context: Context) -> Iterator[tuple[bytes, bo
         with streams.decoded(io.BufferedReader(pipe), name, encoding) as stream:
             yield from streams.whole_lines(stream, *streams.CHUNK_BYTES)
         return
-    recode = live.recoder(encoding)
+    recode = streams.recoder(name, encoding)
     yield recode(chunk), pipe.ended
     while pipe.is_open:
         chunk = pipe.gather()

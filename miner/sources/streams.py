@@ -2,8 +2,9 @@
 
 import codecs
 import io
+import lzma
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from itertools import chain
@@ -14,17 +15,22 @@ import pyarrow as pa
 
 from miner.errors import InputError
 from miner.formats.context import Context
-from miner.formats.detect import HEAD_BYTES, recognise
+from miner.formats.detect import recognise
+from miner.formats.head import HEAD_BYTES, Head
 from miner.formats.parser import Parser
 
 #: The least and the most to read for one commit.
 CHUNK_BYTES = (8 << 20, 56 << 20)
 _LINE_BYTES = 1 << 16  # how far to look for the end of a chunk's last line
 _COMPRESSIONS = {b"\x1f\x8b\x08": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
+_XZ = b"\xfd7zXZ\0"
 PARQUET, WORKBOOK = "Parquet", "workbook"
 _CONTAINERS = {b"PAR1\x15": PARQUET, b"PK\x03\x04": WORKBOOK, b"\xd0\xcf\x11\xe0": WORKBOOK}
 #: The text of the workbook that was opened last, by its path and time: a file is opened thrice.
 _workbook: dict[tuple[Path, int], bytes] = {}
+#: What does not decode becomes a byte that is not UTF-8, and so makes its row a bad one.
+_AS_BAD_BYTE = "miner.bad_byte"
+codecs.register_error(_AS_BAD_BYTE, lambda error: ("\udcff", getattr(error, "end", 0)))
 
 
 def container(path: Path) -> str | None:
@@ -51,18 +57,36 @@ def _explained(name: object, encoding: str | None) -> Iterator[None]:
         raise InputError(
             f"{name} is not {encoding or 'UTF-8'}; name its encoding with --encoding"
         ) from None
-    except OSError as error:
+    except (OSError, EOFError, lzma.LZMAError) as error:
         raise InputError(
-            f"cannot read {name}: {error.strerror or error}; check the file and run the same "
-            "command again"
+            f"cannot read {name}: {getattr(error, 'strerror', None) or error}; check the file and "
+            "run the same command again"
         ) from None
 
 
+def recoder(name: object, encoding: str | None) -> Callable[..., bytes]:
+    """Makes UTF-8 of one stream's chunks, which may end within a character unless `final`."""
+    if encoding in (None, "utf-8"):
+        return lambda chunk, final=False: chunk
+    decoder = codecs.getincrementaldecoder(encoding)(_AS_BAD_BYTE)
+
+    def recode(chunk: bytes, final: bool = False) -> bytes:
+        with _explained(name, encoding):
+            return decoder.decode(chunk, final).encode(errors="surrogateescape")
+
+    return recode
+
+
+class _Xz(lzma.LZMAFile):
+    def seekable(self) -> bool:
+        """A step back would decompress all of it again."""
+        return False
+
+
 class _Recoded(io.RawIOBase):
-    def __init__(self, stream: IO[bytes], encoding: str, growing: bool) -> None:
+    def __init__(self, stream: IO[bytes], recode: Callable[..., bytes], growing: bool) -> None:
         parts = chain(iter(partial(stream.read, _LINE_BYTES), b""), [b""] * (not growing))
-        decode = codecs.getincrementaldecoder(encoding)().decode
-        self._parts = filter(None, (decode(part, not part).encode() for part in parts))
+        self._parts = filter(None, (recode(part, not part) for part in parts))
         self._part = io.BytesIO()
 
     def readable(self) -> bool:
@@ -88,8 +112,10 @@ def decoded(
         for start, compression in _COMPRESSIONS.items():
             if magic.startswith(start):
                 wrapped = pa.CompressedInputStream(stream, compression)
+        if magic.startswith(_XZ):
+            wrapped = _Xz(stream)
         if encoding and encoding != "utf-8":
-            wrapped = _Recoded(wrapped, encoding, growing)
+            wrapped = _Recoded(wrapped, recoder(name, encoding), growing)
         yield stream if wrapped is stream else io.BufferedReader(wrapped)
 
 
@@ -135,11 +161,20 @@ def whole_lines(
         del chunk  # before the next is read
 
 
+def head_of(path: Path, encoding: str | None, *, growing: bool = False, size: int = 2**62) -> Head:
+    """The head of a text file or workbook, or of its first `size` bytes."""
+    head = Head()
+    with open_bytes(path, encoding, growing=growing) as stream:
+        while not head.is_full and (chunk := stream.read(min(HEAD_BYTES, size))):
+            head.add(chunk)
+            size -= len(chunk)
+    return head
+
+
 def parser_of(path: Path, context: Context, saved: dict | None) -> Parser | None:
     """The parser for a text file or workbook, by its first bytes. None if it is blank."""
-    with open_bytes(path, context.inputs.encoding) as stream:
-        head = stream.read(HEAD_BYTES)
-    if len(head) < HEAD_BYTES and not head.strip(b" \t\r\n\xef\xbb\xbf"):
+    head = head_of(path, context.inputs.encoding)
+    if not head.is_full and not head.text.strip(b" \t\r\n\xef\xbb\xbf"):
         return None
     if container(path) == WORKBOOK:
         saved = (saved or {}) | {"separator": "\t"}

@@ -11,6 +11,7 @@ import pyarrow as pa
 from miner.core import arrow
 from miner.core.sets import Array, Sets
 from miner.errors import InputError, UsageError
+from miner.formats.parser import LARGEST_BASKET, TOO_MANY_ITEMS, WHOLE_LINE
 from miner.formats.table import shapes, spellings, where
 from miner.formats.table.columns import Column, elements, is_list
 from miner.formats.table.shapes import ATTRIBUTES, LONG, ONE_HOT, folded
@@ -54,7 +55,10 @@ class Roles:
     def __init__(
         self, source: str, inputs: Inputs, earlier: Sequence[dict[str, Any]], *, ragged: bool
     ) -> None:
-        """`earlier` holds the states of earlier sources. `ragged` rows may lack columns."""
+        """`earlier` holds the source's own saved state, and then those of the store's loads.
+
+        `ragged` rows may lack columns.
+        """
         self._source, self._inputs, self._ragged = source, inputs, ragged
         self.condition = where.parse(inputs.where, inputs.time) if inputs.where else None
         self._filtered = [use.column for use in self.condition.uses] if self.condition else []
@@ -67,10 +71,32 @@ class Roles:
         self.columns = list(inputs.columns)
         self._earlier = [state for state in earlier if state.get("columns")]
         self._spelled = {folded(n): n for state in self._earlier[::-1] for n in state["columns"]}
+        #: The columns of a one-hot table that make no items.
+        self._left_out: list[str] = []
+        self.skips, self.goes_on = inputs.skip_bad_rows, bool(earlier[0])
+        if not (inputs.item or inputs.columns):
+            self._restore(earlier[0])
+
+    def _restore(self, saved: dict[str, Any]) -> None:
+        """The rest of a source is read as its start was, whatever row comes next."""
+        if saved.get("columns") and self.shape in (None, saved["shape"]):
+            taken = set(map(folded, (*self._inputs.basket, *self._inputs.time)))
+            self.shape, self._left_out = saved["shape"], saved.get("left_out", [])
+            self.columns = [name for name in saved["columns"] if folded(name) not in taken]
+        elif self._ragged and saved.get("shape") == LONG and not (self.shape or self._named):
+            self.shape, self.item = LONG, WHOLE_LINE
 
     def state(self) -> dict[str, Any]:
         own = self.shape != LONG and not self._inputs.columns
-        return {"shape": self.shape} | ({"columns": list(self.columns)} if own else {})
+        state = {"shape": self.shape} | ({"columns": list(self.columns)} if own else {})
+        return state | ({"left_out": self._left_out} if self._left_out else {})
+
+    def is_single(self, name: str) -> bool:
+        """Whether this column must not hold lists."""
+        inputs = self._inputs
+        labelled = [inputs.label, inputs.item] if inputs.label and inputs.item else []
+        single = (*inputs.basket, *inputs.time, *inputs.attribute, *self._filtered, *labelled)
+        return folded(name) in map(folded, single)
 
     def wanted(self, names: Sequence[str]) -> list[int]:
         """The places of the columns to read among `names`, which must hold the named ones."""
@@ -121,7 +147,7 @@ class Roles:
 
     def _recognise(self, rows: TableRows, free: list[str]) -> list[str]:
         lists = [name for name in free if is_list(rows.cells(name).type)]
-        if len(free) == 1 and lists and (not self._ragged or free == ["[]"]):
+        if len(free) == 1 and lists and (not self._ragged or free == [WHOLE_LINE]):
             self.shape, self.item = LONG, lists[0]
             return []
         kept = {folded(name) for name in (*self._inputs.attribute, *self._filtered)}
@@ -132,14 +158,22 @@ class Roles:
         }
         own = {name: cells for name, cells in sample.items() if folded(name) not in kept}
         flags = [] if lists else shapes.one_hot_columns(sample) or shapes.one_hot_columns(own)
-        for state in self._earlier if self.shape is None else ():
-            if set(map(folded, state["columns"])) == set(map(folded, free)):
-                self.shape = state["shape"]
-                return free
+        earlier = shapes.same_table(free, self._earlier) if self.shape is None else None
+        if earlier and earlier["shape"] == ONE_HOT and not lists:
+            known = set(map(folded, earlier["columns"]))
+            left_out = set(map(folded, earlier.get("left_out", ())))
+            new = [name for name in own if folded(name) not in known | left_out]
+            marked = {n for n in new if n in flags or None not in map(spellings.flag, own[n])}
+            flags = [name for name in sample if folded(name) in known or name in marked]
+        elif earlier and set(map(folded, earlier["columns"])) == set(map(folded, free)):
+            self.shape = earlier["shape"]
+            return free
         if flags or self.shape == ONE_HOT:
             self.shape = ONE_HOT
-            if flags and (others := [name for name in own if name not in flags]):
-                log.info("%s: not one-hot, so left out: %s.", self._source, shapes.listed(others))
+            self._left_out = [name for name in own if flags and name not in flags]
+            if self._left_out:
+                others = shapes.listed(self._left_out)
+                log.info("%s: not one-hot, so left out: %s.", self._source, others)
             return flags or list(own)
         events = self._ragged and not shapes.looks_long(list(sample))
         if not free or not (events or shapes.has_attributes(sample)):
@@ -149,6 +183,14 @@ class Roles:
 
     def items(self, rows: TableRows) -> tuple[Sets, Sequence[str], list[tuple[int, str]]]:
         """For each row its items, as codes for names; and the rows that are bad."""
+        sets, names, bad = self._items(rows)
+        if len(names) > LARGEST_BASKET and not self._inputs.max_basket:
+            for row in np.flatnonzero(sets.sizes > LARGEST_BASKET).tolist():
+                if len(np.unique(sets.slice(row, row + 1).flat)) > LARGEST_BASKET:
+                    bad.append((row, TOO_MANY_ITEMS))
+        return sets, names, bad
+
+    def _items(self, rows: TableRows) -> tuple[Sets, Sequence[str], list[tuple[int, str]]]:
         if self.item:
             sizes, column = rows.elements(self.item)
             sets, empty = Sets.from_sizes(sizes, column.codes), column.empty

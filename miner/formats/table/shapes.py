@@ -5,9 +5,9 @@ import io
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from miner.errors import InputError
 from miner.formats.table import spellings
@@ -33,6 +33,8 @@ class Header(NamedTuple):
     end: int
     #: The first rows below it, without their empty cells at the end.
     body: TextRows
+    #: What the header says, where `names` are numbers in its place.
+    renamed: list[str] | None = None
 
 
 def folded(name: str) -> str:
@@ -40,18 +42,57 @@ def folded(name: str) -> str:
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
-    """Each row that has a value, and where it ends."""
+    """Each row that has a value, and where it ends. A line with a stray quote is left out."""
     stream = io.StringIO(text, newline="")
     reader = csv.reader(iter(stream.readline, ""), delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield cells, stream.tell()
-    except csv.Error:
-        return  # a cell too long for a sample
+    while (start := stream.tell()) < len(text):
+        try:
+            row = next(reader)
+            if any("\n" in cell or "\r" in cell for cell in row):
+                record = io.StringIO(text[start : stream.tell()], newline="")
+                next(csv.reader(record, reader.dialect, strict=True))
+        except csv.Error:  # or a cell too long for a sample
+            stream.seek(start)
+            stream.readline()
+            reader = csv.reader(iter(stream.readline, ""), reader.dialect)
+            continue
+        cells = [cell.strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield cells, stream.tell()
+
+
+def first_rows(text: str, separator: str) -> Iterator[Header]:
+    """Each row that may be the header, as a title may stand above that."""
+    rows = list(islice(_rows(text, separator), _SAMPLE_ROWS))
+    for index, (cells, end) in enumerate(rows[:_TITLE_ROWS]):
+        yield Header(separator, cells, end, [cells for cells, _ in rows[index + 1 :]])
+
+
+def is_ragged(text: str, separator: str) -> bool:
+    return len({len(cells) for cells, _ in islice(_rows(text, separator), _SAMPLE_ROWS)}) > 1
+
+
+def same_table(names: Sequence[str], forms: Iterable[dict[str, Any]]) -> dict[str, Any] | None:
+    """Of the states of earlier tables, the one that shares most columns, if that is over half."""
+    own = set(map(folded, filter(None, names)))
+
+    def likeness(form: dict[str, Any]) -> float:
+        known = set(map(folded, [*form["columns"], *form.get("left_out", ())]))
+        return len(own & known) / max(len(own), len(known))
+
+    likest = max(forms, key=likeness, default=None)
+    return likest if likest and likeness(likest) > 0.5 else None
+
+
+def fits(header: Header, shape: str) -> bool:
+    """Whether most of the rows, if there are any, are those of a table of this shape."""
+    if shape == ONE_HOT:
+        cells = [cell for row in header.body for cell in row if cell]
+        marks = sum(spellings.flag(cell) is not None or _is_value(cell) for cell in cells)
+        return 2 * marks >= len(cells)
+    return 2 * sum(len(row) <= len(header.names) for row in header.body) >= len(header.body)
 
 
 def find_header(text: str, separator: str, named: Sequence[str] = ()) -> Header | None:

@@ -5,17 +5,24 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from miner.core.batch import Delivery
+from miner.core.batch import Batch, Delivery, LoadProgress
+from miner.core.sets import Sets
 from miner.errors import InputError
 from miner.formats.context import Context
-from miner.formats.detect import HEAD_BYTES
+from miner.formats.parser import MisreadError
 from miner.sources import live, streams
-from miner.sources.files.identity import Places
-from miner.sources.files.lineage import Lineage
-from miner.sources.files.read import read_files
+from miner.sources.files import paths
+from miner.sources.files.content import SAMPLE_BYTES
+from miner.sources.files.kinship import Kinship
+from miner.sources.files.ledger import Entry, Ledger
+from miner.sources.files.matcher import Match
+from miner.sources.files.read import read_files, tell_unloaded
+from miner.sources.files.recovery import Recovery
 from miner.sources.files.rotation import Families, ListedFile
 from miner.sources.files.tail import Tail
 
@@ -25,6 +32,7 @@ _GRACE = 5.0  # seconds of quiet after which a rotated file's writer is taken to
 _UPLOAD = (1.0, 60.0)  # seconds of quiet after which a packed file is tried, and must be whole
 _LISTING_REST = 200  # times the work of listing, unless a folder is seen to change
 _CATCHING_UP = 2.0  # seconds
+VANISHED = "gone or overwritten while no follower ran, with an unknown rest"
 
 
 def read(sources: Sequence[str | os.PathLike[str]], context: Context) -> Iterator[Delivery]:
@@ -45,20 +53,31 @@ def read(sources: Sequence[str | os.PathLike[str]], context: Context) -> Iterato
 
 class Follower:
     def __init__(self, sources: Sequence[str | os.PathLike[str]], context: Context) -> None:
-        self._context, self._families = context, Families(sources, context)
+        self._context, self._ledger = context, Ledger(context.loads)
+        self._families = Families(sources, self._ledger, context)
         self._folders = {Path(source).expanduser() for source in sources}
-        self._places = Places(context)
         self._tails: dict[int, Tail] = {}  # by inode
         self._listed: list[ListedFile] = []
         self._listed_as: list[int] = []
         self._list_at = 0.0
         #: The versions of the files that are not open, and need no look until they change.
         self._done: set[tuple[Path, int, int, int]] = set()
-        #: The inodes of the files to read from the top, whatever they begin with.
-        self._anew: set[int] = set()
-        self._separators: dict[Path, str] = {}  # by family
-        if context.again:
-            self._anew = {one.inode for one in self._families.find_all() if not one.is_rotated}
+        #: The inodes of the files that were seen to be truncated, and have not been opened since.
+        self._truncated: set[int] = set()
+        #: What has been said to be passed over, and is still there.
+        self._told: set[Path] = set()
+        self._stores: set[Path] = set()
+        found = self._families.find_all()
+        self._again = {one.inode for one in found if context.again and not one.is_rotated}
+        self._lost = self._recovery().lost(found)
+        latest = {(one.position.file, one.position.family): one.id for one in self._ledger.followed}
+        #: The loads that a follower read to the end, as it saw their files being truncated.
+        self._left = {entry.id for entry in self._lost} - set(latest.values())
+        if not found:
+            paths.tell_no_file(sources, context)
+
+    def _recovery(self) -> Recovery:
+        return Recovery(self._families, self._ledger, self._context.inputs.encoding)
 
     def close(self) -> None:
         for tail in self._tails.values():
@@ -68,10 +87,32 @@ class Follower:
 
     def poll(self, *, relist: bool = False) -> Iterator[Delivery]:
         """Delivers what has come since the last poll, older files first."""
-        for delivery in self._poll(relist or self._should_list()):
+        for delivery in chain(self._poll(relist or self._should_list()), self._give_up_lost()):
             for advance in delivery.advances:
-                self._places.record(advance)
+                self._ledger.record(advance)
             yield delivery
+
+    def _give_up_lost(self) -> Iterator[Delivery]:
+        """Finishes the loads whose files have vanished, so that each is reported once."""
+        lost, self._lost = [one for one in self._lost if self._ledger.get(one.id) is one], []
+        gone = [entry.load.source for entry in lost if self._has_unknown_rest(entry)]
+        if gone:
+            more = f" and {len(gone) - 1:,} more" * (len(gone) > 1)
+            log.warning("%s%s: %s; any lines added to it are missing.", gone[0], more, VANISHED)
+            self._context.passed_over.extend((source, VANISHED) for source in gone)
+        if lost:
+            ends = [
+                LoadProgress(o.id, o.source, o.position, True, origin=o.origin) for o, _ in lost
+            ]
+            yield Delivery(Batch(Sets.of()), ends)
+
+    def _has_unknown_rest(self, entry: Entry) -> bool:
+        """An empty log cannot be known again, but any rotation of it has been read whole."""
+        later = (one for one in self._ledger.followed if one.id > entry.id)
+        kin = [one for one in later if one.position.family == entry.position.family]
+        if not entry.position.bytes and any(one.load.source != entry.load.source for one in kin):
+            return False
+        return entry.id not in self._left and not self._ledger.going_on_from(entry.id)
 
     def _should_list(self) -> bool:
         times = []
@@ -84,6 +125,10 @@ class Follower:
     def _list(self) -> None:
         start = time.thread_time()
         self._listed = self._families.find_all()
+        passed_over, told = self._families.passed_over, self._told
+        new = {path: cause for path, cause in passed_over.items() if path not in told}
+        paths.tell_passed_over(new, self._context)
+        self._told = set(passed_over)
         self._folders |= {one.path.parent for one in self._listed}
         self._done &= {one.version for one in self._listed}
         self._list_at = time.monotonic() + _LISTING_REST * (time.thread_time() - start)
@@ -110,15 +155,30 @@ class Follower:
                     return
 
     def _advance(self, tail: Tail, *, is_listed: bool = True) -> Iterator[Delivery]:
-        status, found = tail.status, tail.found
-        yield from tail.drain()
-        if tail.is_truncated:
-            log.info("%s was truncated; reading it from the top.", found.path)
-            self._anew.add(found.inode)
+        try:
+            yield from self._read_on(tail, is_listed)
+        except MisreadError:
+            if not (is_listed and tail.cursor.amends):
+                raise
+            self._ledger.misread.add(tail.cursor.amends)
             self._drop(tail)
+
+    def _read_on(self, tail: Tail, is_listed: bool) -> Iterator[Delivery]:
+        status, found = tail.status, tail.found
+        yield from tail.drain(may_match=is_listed and status.st_nlink > 0)
+        if tail.is_recognised:
+            self._drop(tail)
+        elif tail.is_truncated:
+            log.info("%s was truncated; reading it from the top.", found.path)
+            self._truncated.add(found.inode)
+            self._drop(tail)
+            if (entry := self._ledger.get(tail.cursor.load)) and entry.position.bytes:
+                self._recovery().search(entry)
         elif not status.st_nlink:
             if tail.cursor.held.strip():  # it is left to any file that goes on from this one
                 log.warning("%s was deleted while it ended within a line.", found.path)
+            else:
+                yield from tail.finish()
             self._drop(tail)
         elif (found.is_rotated or not is_listed) and time.time() - status.st_ctime >= _GRACE:
             yield from tail.finish()
@@ -128,8 +188,6 @@ class Follower:
             log.info("%s ends within a line, which is read once it has a line end.", found.path)
 
     def _drop(self, tail: Tail) -> None:
-        if tail.separator:
-            self._separators[tail.found.family] = tail.separator
         self._tails.pop(tail.found.inode).close()
         self._list_at = 0
 
@@ -139,6 +197,9 @@ class Follower:
             magic = os.pread(file.fileno(), 12, 0)
             if magic.endswith(b"DUCK"):
                 self._done.add(found.version)  # another store, or a published copy
+                if found.path not in self._stores:
+                    self._stores.add(found.path)
+                    paths.tell_passed_over({found.path: "a store"}, self._context)
                 return
             is_packed = live.is_compressed(magic)
             if streams.container(found.path) or (is_packed and not found.is_rotated):
@@ -159,24 +220,49 @@ class Follower:
         yield from tail.claim()
 
     def _tail(self, file: IO[bytes], found: ListedFile) -> Tail | None:
-        with streams.open_bytes(found.path, None) as stream:
-            head = live.recoder(self._context.inputs.encoding)(stream.read(HEAD_BYTES))
-        lineage = Lineage(found, self._listed, head, self._context)
-        place = lineage.start() if found.inode in self._anew else lineage.place()
+        match = self._match(found)
         if _has_moved(found) or os.fstat(file.fileno()).st_ino != found.inode:
             raise FileNotFoundError  # what was just read may have been another file
-        if place is None:
+        if match is None:
             return None
-        self._anew.discard(found.inode)
+        if match.earlier and match.earlier.load.unloaded:
+            tell_unloaded([found.path], self._context)
+        tail = Tail(file, found, match, self._ledger, self._context)
+        self._again.discard(found.inode)
+        self._truncated.discard(found.inode)
         for other in list(self._tails.values()):
-            if other.cursor.load == place.cursor.load:
-                self._drop(other)  # this is its copy, and it was truncated
-            elif other.found.family == found.family and other.separator:
-                self._separators[found.family] = other.separator
-        tail = Tail(file, found, place, head, self._context)
-        tail.cursor.extra["since"] = self._families.since.setdefault(found.family, 0)
-        tail.shaper.likely = self._separators.get(found.family)
+            if other.cursor.load in (tail.cursor.load, *tail.cursor.withdraws):
+                self._drop(other)  # this is its copy, or the whole of it
+        since = self._families.since.setdefault(found.family, 0)
+        tail.cursor.marks = replace(tail.cursor.marks, since=since)
         return tail
+
+    def _match(self, found: ListedFile) -> Match | None:
+        """None if there is nothing to read here for now."""
+        encoding, is_truncated = self._context.inputs.encoding, found.inode in self._truncated
+        head = streams.head_of(found.path, encoding, growing=True, size=SAMPLE_BYTES).text
+        kin = Kinship(found, self._listed, head, self._ledger, encoding)
+        match = Match(found.path, self._ledger, self._context, kin)
+        if found.inode in self._again:
+            match.again()
+        elif is_truncated and not (kin.own and kin.is_export(kin.own)):
+            match.from_the_top()
+        elif any(p.entry.stage and not p.entry.load.finished for p in match.prefixes.values()):
+            raise InputError(  # it was sorted, so what is loaded is not the file's first part
+                f"{found.path} was partly loaded without --follow; run that command again to "
+                "finish it, and then follow it"
+            )
+        elif not match.is_own and (
+            kin.is_being_copied()
+            or (not match.prefix and kin.has_nothing_new())
+            or match.is_replaced
+        ):
+            return None
+        else:
+            if not is_truncated:
+                match.refuse_edited()
+            match.mend()
+        return match
 
     def _make_room(self) -> None:
         if len(self._tails) >= _MOST_OPEN:
@@ -190,7 +276,7 @@ class Follower:
         if quiet < _UPLOAD[0]:
             return
         try:
-            yield from read_files([found.path], self._context)
+            yield from read_files([found.path], self._context, ledger=self._ledger)
         except InputError:
             if quiet >= _UPLOAD[1]:
                 raise

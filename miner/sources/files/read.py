@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from miner.core.batch import Delivery
+from miner.core.batch import Batch, Delivery
+from miner.core.sets import Sets
 from miner.formats.context import Context
 from miner.formats.cursor import Cursor
 from miner.formats.lines import Lines
-from miner.formats.parser import Parser
+from miner.formats.parser import MisreadError, Parser
 from miner.sources import streams
-from miner.sources.files.identity import Place, Places, stamp
+from miner.sources.files.content import stamp
+from miner.sources.files.ledger import Entry, Ledger, command
+from miner.sources.files.matcher import Match
+from miner.sources.files.names import source_of, spelled
 
 if TYPE_CHECKING:
     from miner.sources.files.tables import TableFiles
@@ -23,24 +27,52 @@ log = logging.getLogger("miner")
 _LARGE_WINDOW = 200_000
 
 
-def read_files(paths: Sequence[Path], context: Context) -> Iterator[Delivery]:
-    """Basket lines are delivered as they are read; tables that follow each other, together."""
-    reading = _Reading(paths, context)
+def read_files(
+    paths: Sequence[Path],
+    context: Context,
+    named: Collection[Path] = (),
+    ledger: Ledger | None = None,
+) -> Iterator[Delivery]:
+    """Basket lines are delivered as they are read; tables that follow each other, together.
+
+    The `named` files were given themselves, and not by their folder or a glob.
+    """
+    ledger = ledger or Ledger(context.loads)
+    reading = _Reading(paths, named, ledger, context)
     try:
         for delivery in reading.deliveries():
             for advance in delivery.advances:
-                reading.places.record(advance)
+                ledger.record(advance)
             yield delivery
     finally:
         reading.close()
 
 
+def tell_unloaded(paths: Sequence[Path], context: Context) -> None:
+    advice = command("ingest", context.store, [spelled(paths[0]), "--again"])
+    log.info("%s unloaded, and stays out until you run %s.", _subject(paths, "was"), advice)
+
+
+def _subject(paths: Sequence[Path], verb: str) -> str:
+    others = f" (like {len(paths) - 1:,} more)" * (len(paths) > 1)
+    return f"{spelled(paths[0])}{others} {verb}"
+
+
 class _Reading:
-    def __init__(self, paths: Sequence[Path], context: Context) -> None:
-        self._paths, self._context = paths, context
-        self.places = Places(context)
+    def __init__(
+        self, paths: Sequence[Path], named: Collection[Path], ledger: Ledger, context: Context
+    ) -> None:
+        self._paths, self._named, self._ledger, self._context = paths, named, ledger, context
         self._tables: TableFiles | None = None
-        self._loaded: list[Path] = []
+        finished = [entry for entry in ledger.entries if entry.load.finished]
+        finished.sort(key=lambda entry: not entry.load.unloaded)
+        self._stamps = {(entry.load.source, entry.position.stamp): entry for entry in finished}
+        self._commands = [load.command or 0 for load in context.loads if not load.unloaded]
+        #: The files that have nothing new, each with the loads that brought it.
+        self._passed: list[tuple[Path, list[Entry]]] = []
+        #: With `replace`, the files that were merged before, and are not named themselves.
+        self._merged: dict[Path, list[Entry]] = {}
+        self._has_read = False
         # Progress is told in bytes on disk.
         self._total, self._done, self._staged = sum(path.stat().st_size for path in paths), 0, 0
 
@@ -48,7 +80,7 @@ class _Reading:
     def tables(self) -> TableFiles:
         from miner.sources.files.tables import TableFiles
 
-        self._tables = self._tables or TableFiles(self._context, self.places)
+        self._tables = self._tables or TableFiles(self._context, self._ledger)
         return self._tables
 
     def close(self) -> None:
@@ -57,52 +89,127 @@ class _Reading:
 
     def deliveries(self) -> Iterator[Delivery]:
         resumed: set[Path] = set()
-        if any("stage" in load.position for load in self._context.loads):
-            yield from self.tables.resume(self._paths, resumed)
+        if any(entry.stage and not entry.load.finished for entry in self._ledger.entries):
+            changed = [path for path in self._paths if not self._unchanged(path)]
+            yield from self.tables.resume(changed, resumed)
+        again, self._has_read = self._to_read_again(), bool(resumed)
         for path in self._paths:
-            if path in resumed or self.places.is_unchanged(path):
-                self._loaded += [path] * (path not in resumed)
+            if path in resumed:
                 self._total -= path.stat().st_size
             elif not self._context.stopping:
-                yield from self._file(path)
+                yield from self._file(path, again=path in again)
+        for path in self._to_replace():
+            yield from self._file(path, replacing=True)
         yield from self._flush()
-        if len(self._loaded) == 1:
-            log.info("%s is already loaded; --again loads it all the same.", self._loaded[0])
-        elif self._loaded:
-            count = f"{len(self._loaded):,}"
-            log.info("%s files are already loaded; --again loads them all the same.", count)
+        self._tell_passed()
 
-    def _file(self, path: Path) -> Iterator[Delivery]:
-        size, stamped = path.stat().st_size, stamp(path)
-        text = streams.container(path) != streams.PARQUET
-        place = self.places.find(path, text=text)
-        if place.earlier and "stage" in place.earlier.position:
-            place = self.places.start(path)  # --again has given that stage up
-        earlier, cursor = place.earlier, place.cursor
-        if earlier and earlier.finished and not place.more:
-            self._loaded.append(path)
-            self._total -= size
-            return
-        saved = earlier.position.get("form") if earlier else None
-        parser = streams.parser_of(path, self._context, saved) if text else None
-        if text and parser is None:
-            log.info("%s is empty.", path)
-            return
-        self._begin(place, stamped)
-        if isinstance(parser, Lines):
-            yield from self._flush()
-            yield from self._lines(path, parser, cursor, size)
+    def _unchanged(self, path: Path) -> Entry | None:
+        """The file's last load, if it has not been touched since. It is not opened."""
+        entry = self._stamps.get((source_of(path), now)) if (now := stamp(path)) else None
+        return self._ledger.get(entry.id) if entry else None
+
+    def _to_read_again(self) -> set[Path]:
+        """In a folder or glob that has unloaded files, `again` is about those alone."""
+        ledger, context, unloaded = self._ledger, self._context, set[Path]()
+        if context.again and any(load.unloaded for load in context.loads):
+            unloaded = {p for p in self._paths if _has_unloaded(Match(p, ledger, context).chain)}
+        return {*unloaded, *self._named} if unloaded else set(self._paths if context.again else ())
+
+    def _to_replace(self) -> list[Path]:
+        """Where nothing is new, `replace` is about what the last command merged."""
+        last = max(self._commands, default=0)
+        paths = [
+            path
+            for path, loads in self._merged.items()
+            if not self._has_read and any(one.load.command == last for one in loads)
+        ]
+        self._passed = [one for one in self._passed if one[0] not in paths]
+        self._merged = {path: loads for path, loads in self._merged.items() if path not in paths}
+        self._total += sum(path.stat().st_size for path in paths)
+        return paths
+
+    def _tell_passed(self) -> None:
+        unloaded = [path for path, chain in self._passed if _has_unloaded(chain)]
+        loaded = [path for path, chain in self._passed if not _has_unloaded(chain)]
+        if len(loaded) == 1:
+            log.info("%s is already loaded.", spelled(loaded[0]))
+        elif loaded:
+            log.info("%s files are already loaded.", f"{len(loaded):,}")
+        if unloaded:
+            tell_unloaded(unloaded, self._context)
+        if merged := list(self._merged):
+            advice = command("ingest", self._context.store, [spelled(merged[0]), "--replace"])
+            log.info("%s merged earlier; to replace, run %s.", _subject(merged, "was"), advice)
+
+    def _is_to_replace(self, path: Path, chain: list[Entry]) -> bool:
+        """Whether `replace` names a file that was merged without it. One in a folder is noted."""
+        merged = [entry for entry in chain if entry.load.merged]
+        if not (merged and self._context.replace) or _has_unloaded(chain) or self._context.follow:
+            return False
+        if path not in self._named:
+            self._merged[path] = merged
+        return path in self._named
+
+    def _pass(self, path: Path, chain: list[Entry]) -> None:
+        self._passed.append((path, chain))
+        self._total -= path.stat().st_size
+
+    def _file(
+        self, path: Path, *, again: bool = False, replacing: bool = False
+    ) -> Iterator[Delivery]:
+        if not (again or replacing) and (entry := self._unchanged(path)):
+            chain = self._ledger.chain(entry)
+            if not self._is_to_replace(path, chain):
+                self._pass(path, chain)
+                return
+        stamped, match = stamp(path), Match(path, self._ledger, self._context)
+        if again:
+            match.again()
         else:
+            match.refuse_edited()
+            if match.is_replaced:
+                self._pass(path, [])
+                return
+            replacing = replacing or self._is_to_replace(path, match.chain)
+            match.mend()
+            if replacing:
+                match.from_the_top()
+        if match.is_read and not match.withdrawn:
+            self._pass(path, match.chain)
+        else:
+            yield from self._read(path, match, stamped)
+
+    def _read(self, path: Path, match: Match, stamped: str | None) -> Iterator[Delivery]:
+        size, earlier, cursor = path.stat().st_size, match.earlier, match.begin()
+        cursor.marks = replace(cursor.marks, stamp=stamped)
+        if match.withdrawn:
+            log.info("%s: what an earlier load read of a part of it is taken back.", cursor.source)
+            if self._tables:
+                cursor.withdraws = self._tables.unstage(cursor.withdraws)
+        if earlier and match.is_read:
+            self._total -= size
+            yield Delivery(Batch(Sets.of()), [cursor.progress(match.form or {}, finished=True)])
+            return
+        parser = streams.parser_of(path, self._context, match.form) if match.is_text else None
+        if match.is_text and parser is None:
+            log.info("%s is empty.", spelled(path))
+            return
+        self._has_read = True
+        if earlier and earlier.load.source != cursor.source:
+            log.info("%s continues %s; only the rest is read.", cursor.source, earlier.load.source)
+        if not isinstance(parser, Lines):
             self.tables.add(path, parser, cursor)
             self._staged += size
-
-    def _begin(self, place: Place, stamped: str | None) -> None:
-        earlier, cursor = place.earlier, place.cursor
-        cursor.load, cursor.extra = self.places.load_for(place), {"stamp": stamped}
-        if earlier:
-            cursor.extra["origin"] = earlier.position.get("origin", earlier.id)
-            if earlier.source != cursor.source:
-                log.info("%s continues %s; only the rest is read.", cursor.source, earlier.source)
+            return
+        yield from self._flush()
+        try:
+            yield from self._lines(path, parser, cursor, size)
+        except MisreadError:
+            self._ledger.misread.add(cursor.amends or 0)
+            whole = Match(path, self._ledger, self._context)
+            whole.mend()
+            whole.withdrawn |= match.withdrawn
+            yield from self._read(path, whole, stamped)
 
     def _lines(self, path: Path, parser: Parser, cursor: Cursor, size: int) -> Iterator[Delivery]:
         with streams.open_bytes(path, self._context.inputs.encoding, cursor.offset) as stream:
@@ -136,3 +243,7 @@ class _Reading:
 
     def _progress(self, more: float) -> float:
         return min((self._done + more) / max(self._total, 1), 1)
+
+
+def _has_unloaded(chain: Sequence[Entry]) -> bool:
+    return any(entry.load.unloaded for entry in chain)

@@ -3,49 +3,65 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from miner.core.batch import Delivery, LoadProgress
-from miner.core.load import Load
+from miner.core.batch import Delivery
 from miner.errors import InputError
 from miner.formats.context import Context
 from miner.formats.cursor import Cursor
 from miner.sources import frames, streams
-from miner.sources.files.identity import Places
+from miner.sources.files.ledger import Entry, Ledger, command
+from miner.sources.files.matcher import Match
 from miner.sources.staging.stage import Chunks, Member, Stage
 
 _CHUNK_BYTES = 8 << 20
 
 
 class TableFiles:
-    def __init__(self, context: Context, places: Places) -> None:
-        self._context, self._places = context, places
+    def __init__(self, context: Context, ledger: Ledger) -> None:
+        self._context, self._ledger = context, ledger
         self._stage: Stage | None = None
+        self._added: list[tuple[Path, Any, Cursor]] = []
 
     def close(self) -> None:
         if self._stage:
             self._stage.close()
-            self._stage = None
+        self._stage, self._added = None, []
 
     def add(self, path: Path, parser: Any, cursor: Cursor) -> None:
         """Reads the file from the cursor on. A Parquet file has no parser."""
         self._stage = self._stage or Stage(self._context)
-        cursor.extra["after"] = cursor.amends
-        self._places.record(self._stage.add(self._member(path, parser, cursor, None)))
+        self._added.append((path, parser, cursor))
+        self._ledger.record(self._stage.add(self._member(path, parser, cursor, None)))
+
+    def unstage(self, loads: Sequence[int]) -> list[int]:
+        """Drops those loads from the stage. Returns what the store must then withdraw."""
+        added = self._added
+        dropped = [cursor for _, _, cursor in added if cursor.load in loads]
+        if dropped:
+            self.close()
+            for path, parser, cursor in added:
+                if cursor.load not in loads:
+                    self.add(path, parser, cursor)
+        withdraws = {*loads, *(load for cursor in dropped for load in cursor.withdraws)}
+        return sorted(withdraws - {cursor.load for cursor in dropped})
 
     def deliveries(self) -> Iterator[Delivery]:
         if self._stage:
             yield from self._stage.deliveries()
         self.close()
 
+    def _parquet(self, path: Path, start: Cursor) -> Member:
+        end = start.copy()
+        with path.open("rb") as file:
+            end.digest, end.offset = hashlib.file_digest(file, start.digest.copy), file.tell()
+        return frames.parquet(path, end.progress(start.marks.form, finished=False), self._context)
+
     def _member(self, path: Path, parser: Any, start: Cursor, end: int | None) -> Member:
         if parser is None:
-            with path.open("rb") as file:
-                digest, size = hashlib.file_digest(file, start.digest.copy), file.tell()
-            position = {"bytes": size, "digest": digest.hexdigest(), "lines": 0, "baskets": 0}
-            advance = LoadProgress(start.load, start.source, position | start.extra)
-            return frames.parquet(path, advance, self._context)
+            return self._parquet(path, start)
 
         def chunks(found_end: int | None) -> Chunks:
             """A file that is still growing is read no further the second time."""
@@ -57,46 +73,42 @@ class TableFiles:
         return Member.of_text(parser, start, chunks)
 
     def resume(self, paths: Sequence[Path], finished: set[Path]) -> Iterator[Delivery]:
-        """Finishes each stage that one of these files was in. Notes the files that end with it."""
-        files: dict[int, tuple[Path, bool]] = {}
+        """Finishes each stage that one of these files was in. Notes the files that end with it.
+
+        A stage that has lost a load to `unload` is left, so that its other loads are withdrawn.
+        """
+        files: dict[int, tuple[Path, Match]] = {}
         stages: dict[int, Path] = {}
         for path in filter(Path.is_file, paths):
-            if not self._places.is_unchanged(path):
-                text = streams.container(path) != streams.PARQUET
-                for earlier, _, more in self._places.matches(path, text=text):
-                    if earlier and (earlier.id not in files or not more):
-                        files[earlier.id] = path, more
-                furthest = self._places.find(path, text=text).earlier
-                if furthest and "stage" in furthest.position:
-                    stages[furthest.position["stage"]["first"]] = path
+            match = Match(path, self._ledger, self._context)
+            for load, prefix in match.prefixes.items():
+                if load not in files or not prefix.following:
+                    files[load] = path, match
+            if match.earlier and match.earlier.stage:
+                stages[match.earlier.stage] = path
         for first, path in sorted(stages.items()):
-            loads = [load for load in self._context.loads if _stage_of(load) == first]
-            if missing := [load.source for load in loads if load.id not in files]:
-                if self._context.again:
-                    continue
+            entries = self._ledger.stage(first)
+            missing = [entry for entry in entries if entry.id not in files]
+            if any(entry.load.unloaded for entry in entries) or (missing and self._context.again):
+                continue
+            if missing:
+                advice = command("unload", self._context.store, [entry.id for entry in missing])
                 raise InputError(
-                    f"{path} was partly loaded together with {missing[0]}; give that file too, as "
-                    "it was, or add --again to load these files whole on top of that part"
+                    f"{path} was partly loaded together with {missing[0].load.source}; give that "
+                    f"file too, as it was, or take it out with {advice} and run this command again"
                 )
-            with closing(Stage(self._context, loads[0].position["stage"])) as stage:
-                for load in loads:
-                    stage.add(self._as_before(files[load.id][0], load))
+            with closing(Stage(self._context, entries[0].position.stage)) as stage:
+                for entry in entries:
+                    stage.add(self._as_before(*files[entry.id], entry))
                 yield from stage.deliveries()
-            finished |= {files[load.id][0] for load in loads if not files[load.id][1]}
+            for entry in entries:
+                file, match = files[entry.id]
+                finished |= set() if match.prefixes[entry.id].following else {file}
 
-    def _as_before(self, path: Path, load: Load) -> Member:
-        position, cursor, parser = load.position, self._places.start(path).cursor, None
-        if streams.container(path) != streams.PARQUET:
-            parser = streams.parser_of(path, self._context, position["form"])
-            for place in self._places.matches(path) if position["after"] else ():
-                if place.earlier and place.earlier.id == position["after"]:
-                    cursor = place.cursor
-        cursor.load, cursor.source = load.id, load.source
-        cursor.extra = {
-            k: position[k] for k in ("stamp", "origin", "after", "form") if k in position
-        }
-        return self._member(path, parser, cursor, position["bytes"])
-
-
-def _stage_of(load: Load) -> int | None:
-    return load.position.get("stage", {}).get("first")
+    def _as_before(self, path: Path, match: Match, entry: Entry) -> Member:
+        load, position = entry
+        parser = streams.parser_of(path, self._context, position.form) if match.is_text else None
+        cursor = match.cursor_after(match.prefixes.get(position.after or 0))
+        cursor.load, cursor.source, cursor.origin = load.id, load.source, load.origin
+        cursor.marks = replace(position, stage=None)
+        return self._member(path, parser, cursor, position.bytes)

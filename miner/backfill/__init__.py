@@ -37,7 +37,7 @@ def run(
         yield from sources.deliveries(inputs, context)
         return
     with cluster.connect(address, context) as workers:
-        backfill = _Backfill(engine, context, workers, paths.expand(inputs, context.store))
+        backfill = _Backfill(engine, context, workers, paths.listed(inputs, context).files)
         advances = backfill.fill()
     if advances:
         reported = [

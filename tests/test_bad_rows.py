@@ -133,6 +133,11 @@ def test_a_stray_quote_does_not_hide_a_one_hot_table(tmp_path):
     assert read(path, skip_bad_rows=True) == [["tea"]] * 9
 
 
+def test_a_bad_first_row_is_no_header(tmp_path):
+    path = write(tmp_path / "a", b"caf\xe9,x\n" + b"a,b\n" * 30)
+    assert read(path, skip_bad_rows=True) == [["a", "b"]] * 30
+
+
 def test_a_row_with_another_separator_does_not_change_a_followers(tmp_path):
     polled = Polled(log := write(tmp_path / "log", "a b\nc d\n"), skip_bad_rows=True)
     polled.poll()

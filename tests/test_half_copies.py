@@ -133,6 +133,14 @@ def test_so_does_one_whose_follower_keeps_running(folder, shape, seed):
         assert sorted(polled.lines) == sorted(map("|".join, baskets(shape, size)))
 
 
+def test_a_followed_load_does_not_grow_once_another_goes_on_from_it(folder):
+    polled = Polled(folder)
+    for name, size in (("a", 100), ("b", 130), ("a", 120), ("a", 140)):
+        write(folder / name, export("lines", size))
+        polled.poll()
+    assert sorted(polled.lines) == sorted(map("|".join, baskets("lines", 140)))
+
+
 def test_a_short_log_that_is_truncated_may_repeat_itself(folder):
     polled = Polled(log := write(folder / "app.log", "started\n"))
     polled.poll(), write(log, ""), polled.poll(), append(log, "started\nready\n")

@@ -22,6 +22,7 @@ _BASKET = (
 )
 _ITEM = ("sku|stock|(item|product|article).?(id|code|no)|^code$", "item|product|article|descr|page")
 _TIME = ("date|timestamp|^ts$|^day$", "time")
+_ILLEGIBLE = re.compile("[\0\udc80-\udcff]|^.{1000}")
 
 TextRows = Sequence[Sequence[str]]
 
@@ -143,7 +144,9 @@ def is_table(header: Header) -> bool:
     if all(roles) and roles[0] != roles[1]:
         return True
     recurring = len(others) >= 20 and 3 * len(cells) <= cells.total()
-    return (typed and len(others) > 1) or (even and recurring and _keep_to_columns(columns))
+    is_legible = not any(_ILLEGIBLE.search(name) for name in names)  # else it is a bad row
+    is_regular = even and recurring and is_legible
+    return (typed and len(others) > 1) or (is_regular and _keep_to_columns(columns))
 
 
 def _is_numbered_one_hot(header: Header) -> bool:

@@ -228,13 +228,15 @@ class Follower:
         if match.earlier and match.earlier.load.unloaded:
             tell_unloaded([found.path], self._context)
         tail = Tail(file, found, match, self._ledger, self._context)
+        cursor = tail.cursor
         self._again.discard(found.inode)
         self._truncated.discard(found.inode)
         for other in list(self._tails.values()):
-            if other.cursor.load in (tail.cursor.load, *tail.cursor.withdraws):
-                self._drop(other)  # this is its copy, or the whole of it
+            # This is its copy, or goes on from it; either way that load must not grow there.
+            if other.cursor.load in (cursor.load, cursor.marks.after, *cursor.withdraws):
+                self._drop(other)
         since = self._families.since.setdefault(found.family, 0)
-        tail.cursor.marks = replace(tail.cursor.marks, since=since)
+        cursor.marks = replace(cursor.marks, since=since)
         return tail
 
     def _match(self, found: ListedFile) -> Match | None:

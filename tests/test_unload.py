@@ -205,3 +205,12 @@ def test_a_kill_leaves_the_store_as_before_or_as_after(db, tmp_path, words):
         with miner.open(db) as store:
             seen.append((code, contents(store) == before))
     assert seen == [(-9, True), (-9, True), (0, False)]
+
+
+def test_the_rest_of_an_unloaded_file_that_was_partly_loaded_is_not_read(db, tmp_path, cli):
+    (path := tmp_path / "a.csv").write_text("a,b\n" * 5 + 'a,"c\n' + "a,d\n" * 3)
+    cli("ingest", db, path).refused(1, "5 baskets were committed")
+    assert cli("unload", db, path, "--yes").code == 0
+    assert "Committed 0 baskets" in cli("ingest", db, path, "--skip-bad-rows").err
+    path.write_text(path.read_text().replace('"', ""))
+    assert "Committed 9 baskets" in cli("ingest", db, path).err

@@ -17,11 +17,14 @@ from miner.core.periods import END_OF_TIME
 from miner.engine import monitor_admin, rebuilding, unloading
 from miner.engine.engine import Engine
 from miner.errors import UsageError
+from miner.formats.position import Position
 from miner.options.declaring import declared, part, refuse_unknown
 from miner.options.input import FIXED, InputOptions, Inputs, checked
 from miner.options.monitor import MonitorOptions
 from miner.options.store import StoreOptions
-from miner.sources.files import provisional as identity
+from miner.sources.files import lookup
+from miner.sources.files.ledger import Entry
+from miner.sources.files.names import source_of
 from miner.store import schema
 
 log = logging.getLogger("miner")
@@ -39,7 +42,7 @@ def unload(writer: Writer, named: Sequence[Any], *, force: bool, ask: bool) -> l
             return []
         asked = [f"this takes back {_described(loads)}"] * ask
         for load in loads:
-            identity.pass_over_whole(load)
+            load.position = lookup.position_when_unloaded(load)
         costs = unloading.take_back(engine, [load.id for load in loads])
         _confirm(asked + costs, costs, force=force)
     return [load.id for load in loads]
@@ -57,11 +60,9 @@ def _loads(engine: Engine, named: Any) -> list[int]:
         named = named.id
     if not isinstance(named, os.PathLike) and str(named).isdigit() and int(named) in engine.loads:
         return [int(named)]
-    loads = list(engine.loads.values())
-    found = identity.loads_of(
-        Path(str(named) if isinstance(named, int) else named).expanduser(), loads
-    )
-    if found := found or [load.id for load in loads if load.source == str(named)][-1:]:
+    loads, path = list(engine.loads.values()), Path(str(named)).expanduser()
+    alike = [load.id for load in loads if load.source in (str(named), source_of(path))]
+    if found := lookup.loads_of(path, loads) or alike[-1:]:
         return found
     store = shlex.quote(str(engine.db.path))
     raise UsageError(f'no load is {named}; `miner sql {store} "from loads"` lists them')
@@ -69,7 +70,7 @@ def _loads(engine: Engine, named: Any) -> list[int]:
 
 def _with_their_stages(engine: Engine, numbers: list[int]) -> list[int]:
     """Tables that were sorted together, and stopped half way, can only go on together."""
-    stages = {n: load.position.get("stage", {}).get("first") for n, load in engine.loads.items()}
+    stages = {n: Entry(load, Position.of(load.position)).stage for n, load in engine.loads.items()}
     stopped = {stages[number] for number in numbers} - {None}
     return sorted({*numbers, *(number for number, first in stages.items() if first in stopped)})
 
@@ -147,7 +148,7 @@ def _files_again(engine: Engine) -> list[tuple[Load, Path]]:
     """The newest loads, as far back as their files are unchanged. That must be all that count."""
     loads = [load for load in engine.loads.values() if not load.unloaded]
     encodings = (load.options.get("encoding") for load in loads[::-1])
-    paths = list(takewhile(bool, map(identity.unchanged_file, loads[::-1], encodings)))[::-1]
+    paths = list(takewhile(bool, map(lookup.unchanged_file, loads[::-1], encodings)))[::-1]
     earlier = loads[: len(loads) - len(paths)]
     if any(load.baskets > load.lost for load in earlier):
         raise UsageError(

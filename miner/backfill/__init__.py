@@ -44,7 +44,7 @@ def run(
         return
     with cluster.connect(address, context) as workers, writing() as engine:
         engine.stream.remember(context.inputs.fixed())
-        backfill = _Backfill(engine, context, workers, paths.expand(inputs, context.store))
+        backfill = _Backfill(engine, context, workers, paths.listed(inputs, context).files)
         advances = backfill.fill()
     if advances:
         reported = [

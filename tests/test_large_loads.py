@@ -9,7 +9,7 @@ from exports import TIMED, as_csv, by_id, grouped, sales, write
 from streams import answer, snapshots
 
 import miner
-from miner.engine import engine
+from miner.engine import commit
 from miner.sources.files import tables
 from miner.sources.staging import run, scratch, stage
 
@@ -66,18 +66,18 @@ def test_a_table_is_sorted_only_if_it_must_be(db, tmp_path, monkeypatch, disorde
 
 @pytest.mark.parametrize("failing", [1, 3, 5, 9])
 def test_batches_that_share_a_commit_stand_or_fall_together(db, tmp_path, monkeypatch, failing):
-    monkeypatch.setattr(engine, "_LARGEST_COMMIT", 70)
+    monkeypatch.setattr(commit, "_LARGEST_COMMIT", 70)
     rows = sales(random.Random(2), 20)
-    path, taken, plain = write(tmp_path / "all.csv", as_csv(rows)), [], engine.Engine._take_in
+    path, taken, plain = write(tmp_path / "all.csv", as_csv(rows)), [], commit.Commit.take_in
 
-    def take_in(self, delivery, *arguments):
+    def take_in(self, delivery):
         if len(taken) == failing:
             raise miner.StoreError("the disk is full")
         taken.append(len(delivery.batch))
-        return plain(self, delivery, *arguments)
+        return plain(self, delivery)
 
     with miner.open(db, **OPTIONS) as store, monkeypatch.context() as patched:
-        patched.setattr(engine.Engine, "_take_in", take_in)
+        patched.setattr(commit.Commit, "take_in", take_in)
         with pytest.raises(miner.StoreError, match="disk is full"):
             store.ingest(path, **TIMED)
     committed = 0

@@ -15,7 +15,8 @@ from miner.api.writing import Writer
 from miner.core.batch import Batch, Delivery
 from miner.core.load import Load
 from miner.core.sets import Sets
-from miner.engine.engine import Command, Engine
+from miner.engine.commit import Command
+from miner.engine.engine import Engine
 from miner.errors import BadRowError, MinerError, UsageError
 from miner.formats.context import Context
 from miner.options.input import FIXED, Inputs
@@ -135,6 +136,7 @@ class Ingestion:
     def _look_anew(self) -> Engine:
         """Lets another process change the store if one wants to, and takes up its options."""
         if self._writer.db.is_wanted:
+            self._remember_inputs()
             self._writer.let_go()
         with self._writer.writing() as engine:
             own, old = self._context.inputs.of_one_load(), self._engine.stream.inputs
@@ -173,11 +175,16 @@ class Ingestion:
                 self._commit(engine, Delivery(Batch(Sets.of()), []), iter(()))
         engine.retake_snapshots(patiently=not last)
 
+    def _remember_inputs(self) -> None:
+        """For a store that has had no commit with them, unless they were changed meanwhile."""
+        with self._writer.writing() as engine:
+            if engine is self._engine and engine.stream.remember(self._context.inputs.fixed()):
+                engine.stream.save(engine.db)
+
     def _finish(self) -> list[Load]:
         with self._writer.writing() as engine:
             self._tend(engine, last=True)
-            if engine.stream.remember(self._context.inputs.fixed()):
-                engine.stream.save(engine.db)
+            self._remember_inputs()
             return copy.deepcopy([engine.loads[n] for n in self._touched if n in engine.loads])
 
     def _tell_committed(self, error: BaseException, *, always: bool) -> None:

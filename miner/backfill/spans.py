@@ -16,7 +16,8 @@ from miner.core.basket_ids import LONGEST_VISIT
 from miner.core.batch import Batch, Delivery, LoadProgress
 from miner.core.load import Load
 from miner.engine import monitor_admin
-from miner.engine.engine import BELIEVING, Engine
+from miner.engine.commit import BELIEVING
+from miner.engine.engine import Engine
 from miner.formats import folding
 from miner.options.monitor import Settings
 from miner.sources.staging.scratch import Scratch

@@ -11,7 +11,8 @@ from miner.core.batch import Batch, Delivery, LoadProgress
 from miner.core.periods import Calendar, Duration
 from miner.core.sets import Sets
 from miner.engine import monitor_admin
-from miner.engine.engine import BELIEVING, Engine
+from miner.engine.commit import BELIEVING
+from miner.engine.engine import Engine
 from miner.kernels import eclat
 from miner.options.monitor import Settings
 from miner.store import schema

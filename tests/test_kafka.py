@@ -12,9 +12,13 @@ from processes import eventually, finish, following, running, stored_baskets, tr
 from streams import answer, bursty
 
 import miner
+from miner.formats.context import Context
+from miner.options.input import Inputs
 from miner.sources import live
 from miner.sources.kafka import client as kafka_client
+from miner.sources.kafka import partition, values
 from miner.sources.kafka import topic as kafka_topic
+from miner.sources.kafka.read import read_topic
 
 SECRET = "s3cret-word"
 
@@ -30,6 +34,7 @@ def cluster(monkeypatch):
 def test_every_partition_is_read_once_in_the_order_of_sending(db, cluster, monkeypatch):
     monkeypatch.setattr(kafka_topic, "_MOST_WAITING", 40)  # partitions are paused and resumed
     monkeypatch.setattr(kafka_topic, "_AT_A_TIME", 30)
+    monkeypatch.setattr(partition, "HINDSIGHT", 5)
     monkeypatch.setattr(live, "MOST_BYTES", 300)
     address, stream = cluster.create("sales", 3), bursty(random.Random(1), 400)
     for start, end in [(0, 300), (300, 400), (400, 400)]:
@@ -140,3 +145,137 @@ def test_a_password_in_the_address_is_refused_without_showing_it(db, cluster, cl
     ran = cli("ingest", db, f"kafka://me:{SECRET}@{cluster.servers}/sales")
     ran.refused(2, "--kafka-config")
     assert SECRET not in ran.err and not db.exists()
+
+
+def test_a_transactions_marker_is_no_lost_message(db, cluster, cli):
+    address = cluster.create("sales", 1)
+    cluster.send_in_transaction("sales", "a b")
+    assert cli("ingest", db, address).code == 0
+    cluster.send("sales", ["c"])
+    cluster.expire("sales", 0, before=2)
+    ran = cli("ingest", db, address)
+    assert ran.code == 0 and "expired" not in ran.err and transactions(db) == 2
+
+
+def test_messages_that_expire_under_a_follower_are_passed_over_and_told(cluster, caplog):
+    address, context = cluster.create("sales", 1), Context(Inputs.parse({}), follow=True)
+    cluster.send("sales", ["a"])
+    cluster.send("sales", ["b"])
+    cluster.send("sales", ["c"])
+    deliveries = read_topic(f"{address}?expired=skip", context)
+    next(deliveries)  # the starting offsets, before anything is fetched
+    cluster.expire("sales", 0, before=2)
+    assert next(one.batch.names for one in deliveries if len(one.batch)) == ["c"]
+    deliveries.close()
+    assert list(context.passed_over) == [(address, "2 messages expired before they were read")]
+    assert "2 messages expired" in caplog.text
+
+
+@pytest.mark.parametrize("code", ["REQUEST_TIMED_OUT", "NETWORK_EXCEPTION", "UNKNOWN"])
+def test_an_error_that_may_pass_stops_no_load(db, cluster, cli, code):
+    address = cluster.create("sales", 1)
+    cluster.send("sales", ["a b"])
+    cluster.fail("fetch", getattr(KafkaError, code), times=2)
+    assert cli("ingest", db, address).code == 0 and transactions(db) == 1
+
+
+def test_a_permanent_error_stops_a_follower(db, cluster, cli):
+    address = cluster.create("sales", 1)
+    cluster.send("sales", ["a b"])
+    cluster.fail("fetch", KafkaError.TOPIC_AUTHORIZATION_FAILED)
+    cli("ingest", db, address, "--follow").refused(1, "TOPIC_AUTHORIZATION_FAILED")
+
+
+def test_no_right_to_a_group_is_needed(db, cluster, cli):
+    address = cluster.create("sales", 1)
+    cluster.send("sales", ["a b"])
+    cluster.fail("coordinator", KafkaError.GROUP_AUTHORIZATION_FAILED, times=1000)
+    ran = cli("ingest", db, address)
+    assert ran.code == 0 and "GROUP" not in ran.err and transactions(db) == 1
+
+
+def test_a_partition_without_a_leader_is_named(db, cluster, cli, caplog, monkeypatch):
+    monkeypatch.setattr(kafka_client, "_FIRST_CONTACT", 0)
+    monkeypatch.setattr(kafka_topic, "_LOOK_EVERY", 0.1)
+    address = cluster.create("sales", 2)
+    cluster.send("sales", ["a", "b"])
+    cluster.set_leader("sales", 1, False)
+    cli("ingest", db, address).refused(1, "no leader for partition 1")
+    cluster.set_leader("sales", 1, True)
+    told = caplog.text.count("no leader for partition 1")
+    with following(db, address) as load:
+        eventually(lambda: transactions(db) == 2 or load.done())
+        cluster.report_no_leader("sales", 1, times=3)
+        eventually(lambda: caplog.text.count("no leader for partition 1") > told or load.done())
+        cluster.send("sales", ["c", "d"])
+        eventually(lambda: transactions(db) == 4 or load.done())
+
+
+def make_anew(cluster, topic, messages):
+    cluster.delete(topic)
+    cluster.create(topic, 1)
+    cluster.send(topic, messages)
+
+
+def test_a_topic_made_anew_is_noticed_though_it_is_longer(db, cluster, cli):
+    address = cluster.create("sales", 1)
+    cluster.send("sales", ["a", "b"])
+    assert cli("ingest", db, address).code == 0
+    make_anew(cluster, "sales", ["a", "b", "c"])
+    cli("ingest", db, address).refused(1, "made anew", "--again")
+    assert cli("ingest", db, address, "--again").code == cli("ingest", db, address).code == 0
+    assert transactions(db) == 5
+
+
+def test_a_topic_made_anew_under_a_follower_is_noticed(db, cluster, caplog, monkeypatch):
+    monkeypatch.setattr(kafka_topic, "_LOOK_EVERY", 0.1)
+    address = cluster.create("sales", 1)
+    cluster.send("sales", ["a", "b"])
+    with pytest.raises(miner.InputError, match="made anew"), following(db, address) as load:
+        eventually(lambda: transactions(db) == 2 or load.done())
+        cluster.refuse("sales", KafkaError.UNKNOWN_TOPIC_OR_PART)
+        eventually(lambda: "is gone" in caplog.text or load.done())
+        make_anew(cluster, "sales", ["c", "d", "e"])
+        eventually(lambda: load.done() or transactions(db) > 2)
+    assert transactions(db) == 2
+
+
+@pytest.mark.parametrize(("at", "count", "days"), [(0, 1, 3), (20, 1, 3), (20, 6, 3), (40, 1, -3)])
+def test_a_wrong_timestamp_does_not_carry_over(db, cluster, monkeypatch, at, count, days):
+    monkeypatch.setattr(partition, "HINDSIGHT", 5)
+    address, names = cluster.create("sales", 2), [str(number) for number in range(100)]
+    cluster.send("sales", names[:at])
+    cluster.send("sales", names[at : at + count], skew=days * 86_400_000)
+    cluster.send("sales", names[at + count :])
+    with miner.open(db) as store:
+        store.ingest(address)
+        order = [int(name) for (name,) in stored_baskets(store)]
+    assert sorted(order) == list(range(100))
+    assert max(abs(place - number) for place, number in enumerate(order)) <= count + 1
+
+
+@pytest.mark.parametrize("is_json", [False, True])
+@pytest.mark.parametrize(
+    "bad",
+    [b"\xff\xfe\xfd", b"\0\0\0\0\7avro", b"PAR1\0", b"x" * 2000, b"[[", b"12345678DUCK"],
+    ids=len,
+)
+def test_no_message_stops_a_load_that_skips_bad_rows(db, cluster, monkeypatch, bad, is_json):
+    monkeypatch.setattr(values, "LONGEST_LINE", 1000)
+    address, options = cluster.create("sales", 1), {"columns": "k"} if is_json else {}
+    good, basket = ('{"k": "a"}', ["k=a"]) if is_json else ("a,b", ["a", "b"])
+    with miner.open(db) as store:
+        for messages in ([bad], [bad, good, good]):
+            cluster.send("sales", messages)
+            store.ingest(address, skip_bad_rows=True, **options)
+        assert stored_baskets(store) == [basket] * 2
+        assert [row["line"] for row in store.sql("from bad_rows order by line")] == [0, 1]
+
+
+def test_wrong_options_are_not_taken_for_bad_messages(db, cluster, cli, monkeypatch):
+    monkeypatch.setattr(values, "_MOST_MISFITS", 3)
+    address = cluster.create("events", 1)
+    cluster.send("events", ['{"level": "warn"}'] * 10)
+    ran = cli("ingest", db, address, "--columns", "lvl", "--skip-bad-rows")
+    assert ran.code and "lvl" in ran.err
+    assert cli("ingest", db, address, "--columns", "level").code == 0 and transactions(db) == 10

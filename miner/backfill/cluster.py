@@ -13,8 +13,6 @@ from miner.formats.context import Context
 try:
     import dask.config
     import distributed
-    from distributed.client import ClosedClientError
-    from distributed.comm.core import CommClosedError
 except ImportError:
     raise UsageError("--scheduler needs Dask; install miner with its extra `cluster`") from None
 
@@ -70,7 +68,10 @@ def connect(address: str, context: Context) -> Iterator[Workers]:
             yield Workers(client, context)
         except distributed.KilledWorker:
             raise MinerError("workers died again and again; give them more memory") from None
-        except (CancelledError, ConnectionError, CommClosedError, ClosedClientError):
+        except Exception as error:  # its kind depends on the moment, and on Dask's version
+            is_cut_off = isinstance(error, CancelledError | ConnectionError)
+            if client.status == "running" and not is_cut_off:
+                raise
             raise MinerError(
                 f"the scheduler at {address} was lost; a backfill commits at its end, so run it "
                 "again once the cluster is back"

@@ -166,6 +166,14 @@ def test_a_file_in_another_encoding_is_refused_all_the_same(tmp_path, encoding):
         read(write(tmp_path / "a", ("café,thé\n" * 30).encode(encoding)), skip_bad_rows=True)
 
 
+def test_a_wrong_column_is_said_at_once_and_refused_when_more_rows_lack_it(tmp_path, caplog):
+    polled = Polled(log := write(tmp_path / "log", "a,b\n1,2\n"), columns="k", skip_bad_rows=True)
+    assert polled.poll() == [] and "has no column k" in caplog.text
+    append(log, "1,2\n" * 30)
+    with pytest.raises(InputError, match="has no column k"):
+        polled.poll()
+
+
 def test_a_pipe_may_begin_with_a_bad_row():
     context = Context(Inputs.parse({"skip_bad_rows": True}))
     shaper, place = live.Shaper("stdin", context), Cursor(1, "-", context, is_pipe=True)

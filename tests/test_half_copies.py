@@ -185,6 +185,15 @@ def test_a_cut_copy_may_stay_beside_the_whole_file(folder, together):
     assert loads.ingest(folder) == 0 and loads.baskets == sorted([f"v=n{n}"] for n in range(200))
 
 
+def test_a_mended_copy_is_not_committed_before_the_file_that_it_repeats(folder):
+    loads, text = Loads(columns="k"), export("rows", 9)
+    loads.ingest(write(folder / "b", export("rows", 2)))
+    write(folder / "a", text), write(folder / "b", text)
+    loads.ingest(folder, deliveries=1)
+    loads.ingest(folder)
+    assert loads.baskets == baskets("rows", 9)
+
+
 def test_a_repeat_on_purpose_is_not_withdrawn(folder):
     loads, path = Loads(), write(folder / "a", export("lines", 5))
     loads.ingest(path), loads.ingest(path, again=True)

@@ -1,6 +1,7 @@
 """What the sources that wait for more have in common: their pace, and a shape told early."""
 
 import io
+import logging
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
@@ -15,6 +16,7 @@ from miner.formats.lines import Lines
 from miner.formats.parser import LONGEST_LINE, MisreadError, Parser
 from miner.sources import streams
 
+log = logging.getLogger("miner")
 #: What arrives within this many seconds shares a commit, up to this many bytes.
 TICK = 0.25
 MOST_BYTES = 16 << 20
@@ -58,6 +60,7 @@ class Shaper:
         self._head, self._is_fixed = head or Head(), bool(saved and not head)
         if saved and saved.get("format") == "lines" and context.inputs.separator:
             saved = saved | {"separator": context.inputs.separator, "guessed": False}
+        self._has_doubted = False
         self.parser = recognise(self._head, name, context, saved) if saved else None
 
     def parser_for(self, chunk: bytes, *, last: bool = False) -> Parser | None:
@@ -102,11 +105,13 @@ class Shaper:
             self.parser = None  # nothing hangs on that guess yet
         try:
             parser = self.parser_for(chunk, last=last)
-        except InputError:
+        except InputError as refusal:
             is_few = self._head.text.count(b"\n") < _LINES_TO_REFUSE and not self._head.is_full
             if self.parser or last or not (is_few and self._inputs.skip_bad_rows):
                 raise
-            parser = None
+            if not self._has_doubted:
+                log.warning("%s. More lines are awaited, as these may be bad rows.", refusal)
+            parser, self._has_doubted = None, True
         is_long = len(cursor.open_line) + len(cursor.held) + len(chunk) > LONGEST_LINE
         if not parser and is_long and not self._head.whole_lines.strip():
             parser = _NoShape()

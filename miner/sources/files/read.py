@@ -188,6 +188,8 @@ class _Reading:
                 cursor.withdraws = self._tables.unstage(cursor.withdraws)
         if earlier and match.is_read:
             self._total -= size
+            if self._tables and self._tables.holds(earlier.id):
+                yield from self._flush()  # or this would vouch for rows that are not committed
             yield Delivery(Batch(Sets.of()), [cursor.progress(match.form or {}, finished=True)])
             return
         parser = streams.parser_of(path, self._context, match.form) if match.is_text else None

@@ -36,6 +36,9 @@ class TableFiles:
         self._added.append((path, parser, cursor))
         self._ledger.record(self._stage.add(self._member(path, parser, cursor, None)))
 
+    def holds(self, load: int) -> bool:
+        return any(cursor.load == load for _, _, cursor in self._added)
+
     def unstage(self, loads: Sequence[int]) -> list[int]:
         """Drops those loads from the stage. Returns what the store must then withdraw."""
         added = self._added

@@ -17,13 +17,11 @@ from miner.core.periods import END_OF_TIME
 from miner.engine import monitor_admin, rebuilding, unloading
 from miner.engine.engine import Engine
 from miner.errors import UsageError
-from miner.formats.position import Position
 from miner.options.declaring import declared, part, refuse_unknown
 from miner.options.input import FIXED, InputOptions, Inputs, checked
 from miner.options.monitor import MonitorOptions
 from miner.options.store import StoreOptions
 from miner.sources.files import lookup
-from miner.sources.files.ledger import Entry
 from miner.sources.files.names import source_of
 from miner.store import schema
 
@@ -36,7 +34,7 @@ _OF_ONE_COMMAND = ("skip_bad_rows", "trust_dates")
 def unload(writer: Writer, named: Sequence[Any], *, force: bool, ask: bool) -> list[int]:
     with writer.changing() as engine:
         numbers = sorted({number for one in named for number in _loads(engine, one)})
-        loads = [engine.loads[n] for n in _with_their_stages(engine, numbers)]
+        loads = [engine.loads[n] for n in numbers]
         if not (loads := [load for load in loads if not load.unloaded]):
             log.info("That is unloaded already.")
             return []
@@ -66,13 +64,6 @@ def _loads(engine: Engine, named: Any) -> list[int]:
         return found
     store = shlex.quote(str(engine.db.path))
     raise UsageError(f'no load is {named}; `miner sql {store} "from loads"` lists them')
-
-
-def _with_their_stages(engine: Engine, numbers: list[int]) -> list[int]:
-    """Tables that were sorted together, and stopped half way, can only go on together."""
-    stages = {n: Entry(load, Position.of(load.position)).stage for n, load in engine.loads.items()}
-    stopped = {stages[number] for number in numbers} - {None}
-    return sorted({*numbers, *(number for number, first in stages.items() if first in stopped)})
 
 
 def _described(loads: list[Load]) -> str:

@@ -61,7 +61,7 @@ def position_when_unloaded(load: Load) -> dict[str, Any]:
                 size, lines = size + len(chunk), lines + chunk.count(b"\n")
         whole = replace(position, bytes=size, digest=digest.hexdigest(), lines=lines)
         return whole.stored()
-    return {key: value for key, value in load.position.items() if key != "stage"}
+    return load.position
 
 
 def _prefixes(path: Path, ledger: Ledger) -> list[Prefix]:

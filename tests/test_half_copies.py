@@ -3,17 +3,14 @@
 import os
 import random
 import shlex
-from collections import Counter
 
+import duckdb
 import pytest
 from exports import ROLES, by_id, kept, write
 from followers import Polled, append, follow_briefly
 
 import miner
-from miner import InputError, sources
-from miner.core.load import Load
-from miner.formats.context import Context
-from miner.options.input import Inputs
+from miner import InputError
 from miner.sources import streams
 from miner.sources.files.lookup import loads_of, unchanged_file
 from miner.sources.staging import scratch
@@ -50,50 +47,39 @@ def store(db):
         yield store
 
 
-class Loads:
-    """Loads files as a command does, with a list of loads in place of a store."""
+def counted(store):
+    return sorted(kept(store))
 
-    def __init__(self, **options):
-        self.options, self.loads, self.made = options, [], []
 
-    def ingest(self, *paths, deliveries=None, **context):
-        """Returns how many baskets were read. It is killed after that many `deliveries`."""
-        loads, count = [Load(**vars(load)) for load in self.loads], 0
-        made = sources.deliveries(paths, Context(Inputs.parse(self.options), loads, **context))
-        command = None
-        for number, delivery in enumerate(made, 1):
-            command, count = command or delivery.advances[0].load, count + len(delivery.batch)
-            self.commit(delivery, command)
-            if number == deliveries:
-                break
-        return count
+def rows_read(store, *paths, **options):
+    return sum(load.rows_read for load in store.ingest(*paths, **options))
 
-    def commit(self, delivery, command):
-        gone = {load for advance in delivery.advances for load in advance.withdraws}
-        loads = {load.id: load for load in self.loads if load.id not in gone}
-        self.made = [one for one in self.made if one[0] not in gone]
-        for advance in delivery.advances:
-            new = Load(advance.load, advance.source, origin=advance.origin, command=command)
-            loads.setdefault(advance.load, new).apply(advance, 0, Counter())
-        self.loads, batch = sorted(loads.values(), key=lambda load: load.id), delivery.batch
-        owners = [advance.load] * len(batch) if batch.loads is None else batch.loads
-        for owner, basket in zip(owners, batch.baskets.to_lists(), strict=True):
-            self.made.append((owner, sorted(batch.names[item] for item in basket)))
 
-    def unload(self, *ids):
-        self.made = [one for one in self.made if one[0] not in ids]
-        for load in self.loads:
-            if load.id in ids:
-                load.unloaded = load.finished = True
+def loads_in(store):
+    with store._writer.writing() as engine:
+        return list(engine.loads.values())
 
-    @property
-    def baskets(self):
-        return sorted(basket for _, basket in self.made)
+
+@pytest.fixture
+def killed(monkeypatch):
+    """Runs an ingest with small batches, which ends after its first commit."""
+    monkeypatch.setattr(streams, "CHUNK_BYTES", (60, 60))
+    monkeypatch.setattr(scratch, "_FETCH_PARTS", 7)
+    monkeypatch.setattr(scratch, "_BATCH_PARTS", 20)
+
+    def kill(*_):
+        raise MemoryError
+
+    def ingest(store, *paths, **options):
+        with pytest.raises(MemoryError):
+            store.ingest(*paths, progress=kill, **options)
+
+    return ingest
 
 
 @pytest.mark.parametrize("follows", [False, True])
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("seed", SEEDS[:2])
+@pytest.mark.parametrize("seed", SEEDS[::4])
 def test_a_drop_folder_ends_as_if_only_whole_files_were_seen(folder, store, shape, follows, seed):
     rng, options, size = random.Random(seed), SHAPES[shape][0], 110
 
@@ -108,7 +94,7 @@ def test_a_drop_folder_ends_as_if_only_whole_files_were_seen(folder, store, shap
             write(path, text[:cut])
             try:
                 load()
-            except miner.BadRowError:
+            except InputError:
                 assert not text[:cut].endswith("\n")
         write(path, text)
         load()
@@ -159,147 +145,154 @@ def test_a_short_log_that_is_truncated_may_repeat_itself(folder):
     ],
     ids=range(5),
 )
-def test_what_was_misread_for_want_of_the_rest_is_read_again(folder, text, cut, expected):
-    loads = Loads(skip_bad_rows=True)
-    loads.ingest(write(folder / "a", text[:cut]))
-    loads.ingest(write(folder / "a", text))
-    assert loads.baskets == sorted(map(sorted, expected))
+def test_what_was_misread_for_want_of_the_rest_is_read_again(folder, store, text, cut, expected):
+    for part in (text[:cut], text):
+        store.ingest(write(folder / "a", part), skip_bad_rows=True)
+    assert counted(store) == sorted(map(sorted, expected))
 
 
-def test_a_shape_that_was_named_is_not_told_anew(folder):
-    loads = Loads(separator="space")
-    loads.ingest(write(folder / "a", "a b\n"))
-    loads.options = {}
-    loads.ingest(write(folder / "a", "a b\n1,5 c\n"))
-    assert loads.baskets == [["1,5", "c"], ["a", "b"]]
+def test_a_shape_that_was_named_is_not_told_anew(folder, store):
+    store.ingest(write(folder / "a", "a b\n"), separator="space")
+    store.ingest(write(folder / "a", "a b\n1,5 c\n"))
+    assert kept(store) == [["a", "b"], ["1,5", "c"]]
+
+
+def test_a_last_line_is_amended_though_its_file_was_mended_since(folder, store):
+    for text in ("a,b\nc,d\ne,br", "a,b\n", "a,b\nc,d\ne,br", "a,b\nc,d\ne,bread\n"):
+        store.ingest(write(folder / "a", text))
+    assert kept(store) == [["a", "b"], ["c", "d"], ["bread", "e"]]
 
 
 @pytest.mark.parametrize("together", [False, True])
-def test_a_cut_copy_may_stay_beside_the_whole_file(folder, together):
-    loads, text = Loads(columns="v"), "k,v\n" + "".join(f"1,n{n}\n" for n in range(200))
+def test_a_cut_copy_may_stay_beside_the_whole_file(folder, store, together):
+    text = "k,v\n" + "".join(f"1,n{n}\n" for n in range(200))
     write(folder / "a", text[:-3])
     if not together:
-        loads.ingest(folder)
+        store.ingest(folder, columns="v")
     write(folder / "b", text)
-    loads.ingest(folder)
-    assert loads.ingest(folder) == 0 and loads.baskets == sorted([f"v=n{n}"] for n in range(200))
+    store.ingest(folder, columns="v")
+    assert store.ingest(folder) == []
+    assert counted(store) == sorted([f"v=n{n}"] for n in range(200))
 
 
-def test_a_mended_copy_is_not_committed_before_the_file_that_it_repeats(folder):
-    loads, text = Loads(columns="k"), export("rows", 9)
-    loads.ingest(write(folder / "b", export("rows", 2)))
-    write(folder / "a", text), write(folder / "b", text)
-    loads.ingest(folder, deliveries=1)
-    loads.ingest(folder)
-    assert loads.baskets == baskets("rows", 9)
+def test_a_mended_copy_is_not_committed_before_the_file_that_it_repeats(folder, store, killed):
+    store.ingest(write(folder / "b", export("rows", 2)), columns="k")
+    write(folder / "a", export("rows", 9)), write(folder / "b", export("rows", 9))
+    killed(store, folder)
+    store.ingest(folder)
+    assert counted(store) == baskets("rows", 9)
 
 
-def test_a_repeat_on_purpose_is_not_withdrawn(folder):
-    loads, path = Loads(), write(folder / "a", export("lines", 5))
-    loads.ingest(path), loads.ingest(path, again=True)
-    loads.ingest(write(path, export("lines", 2)))
-    loads.ingest(write(path, export("lines", 6)))
-    assert loads.baskets == sorted(baskets("lines", 5) + baskets("lines", 6))
+def test_a_repeat_on_purpose_is_not_withdrawn(folder, store):
+    path = write(folder / "a", export("lines", 5))
+    store.ingest(path), store.ingest(path, again=True)
+    for size in (2, 6):
+        store.ingest(write(path, export("lines", size)))
+    assert counted(store) == sorted(baskets("lines", 5) + baskets("lines", 6))
 
 
-def test_an_unloaded_file_stays_out_until_again_which_doubles_nothing(folder, caplog):
-    loads, path = Loads(), write(folder / "a", export("lines", 3))
+def test_an_unloaded_file_stays_out_until_again_which_doubles_nothing(folder, db, store, caplog):
+    path = write(folder / "a", export("lines", 3))
     write(folder / "b", export("lines", 12, 10))
-    loads.ingest(folder), loads.unload(1)
-    assert loads.ingest(folder) == 0
-    assert f"was unloaded, and stays out until you run `miner ingest DB {path} --again`" in (
-        caplog.text
-    )
-    assert loads.ingest(write(path, export("lines", 5))) == 2
-    loads.ingest(folder, again=True)
-    assert loads.ingest(folder) == 0
-    assert loads.baskets == sorted(baskets("lines", 5) + baskets("lines", 12, 10))
+    store.ingest(folder), store.unload(path)
+    assert store.ingest(folder) == []
+    assert f"stays out until you run `miner ingest {db} {path} --again`" in caplog.text
+    assert rows_read(store, write(path, export("lines", 5))) == 2
+    store.ingest(folder, again=True)
+    assert store.ingest(folder) == []
+    assert counted(store) == sorted(baskets("lines", 5) + baskets("lines", 12, 10))
 
 
-def test_an_unloaded_load_does_not_set_the_stores_shape(folder):
-    loads = Loads()
-    loads.ingest(write(folder / "a", "a,b\n")), loads.unload(1)
-    loads.ingest(write(folder / "b", "c d\n"))
-    assert loads.baskets == [["c", "d"]]
+def test_a_follower_reads_only_what_is_added_to_an_unloaded_file(folder, store):
+    path = write(folder / "a", "a\n")
+    follow_briefly(store, folder), store.unload(path), append(path, "b\n")
+    follow_briefly(store, folder), follow_briefly(store, folder)
+    assert kept(store) == [["b"]]
 
 
+def test_an_unloaded_load_does_not_set_the_stores_shape(folder, store):
+    store.unload(*store.ingest(write(folder / "a", "a,b\n")))
+    store.ingest(write(folder / "b", "c d\n"))
+    assert kept(store) == [["c", "d"]]
+
+
+@pytest.mark.parametrize("changed", ["a", "b"])
 @pytest.mark.parametrize("shape", ["lines", "rows"])
-def test_the_advice_for_a_changed_unfinished_load_works(folder, monkeypatch, shape):
-    monkeypatch.setattr(streams, "CHUNK_BYTES", (60, 60))
-    monkeypatch.setattr(scratch, "_FETCH_PARTS", 7)
-    monkeypatch.setattr(scratch, "_BATCH_PARTS", 20)
-    loads = Loads(**SHAPES[shape][0])
-    write(folder / "a", export(shape, 50)), write(folder / "b", export(shape, 90, 50))
-    loads.ingest(folder, deliveries=1)
-    write(folder / "a", export(shape, 50, 1))
-    with pytest.raises(InputError, match="miner unload DB") as refusal:
-        loads.ingest(folder)
-    loads.unload(*map(int, shlex.split(str(refusal.value).split("`")[1])[3:]))
-    loads.ingest(folder)
-    assert loads.baskets == baskets(shape, 90, 1)
+def test_the_advice_for_a_changed_unfinished_load_works(folder, store, killed, shape, changed):
+    other = folder / "ab".replace(changed, "")
+    write(folder / changed, export(shape, 50))
+    if shape == "rows":  # tables are loaded together
+        write(other, export(shape, 90, 50))
+    killed(store, folder, **SHAPES[shape][0])
+    write(folder / changed, export(shape, 50, 1)), write(other, export(shape, 90, 50))
+    with pytest.raises(InputError, match="miner unload") as refusal:
+        store.ingest(folder)
+    store.unload(*map(int, shlex.split(str(refusal.value).split("`")[1])[3:]))
+    store.ingest(folder)
+    assert counted(store) == baskets(shape, 90, 1)
 
 
-def test_replace_reads_again_what_was_merged(folder, caplog):
-    loads = Loads(**ROLES)
-    for name, size in (("a", 2), ("b", 3)):
-        loads.ingest(write(folder / name, export("long", 10 * size + size, 10 * size)))
-        loads.loads[-1].merged = True
-    assert loads.ingest(folder, replace=True) == 3
-    assert f"run `miner ingest DB {folder / 'a'} --replace`" in caplog.text
-    assert loads.ingest(folder, replace=True) == 0
-    assert [loads.ingest(folder / "a", replace=True) for _ in range(2)] == [2, 0]
-    assert loads.ingest(folder) == 0 and len(loads.loads) == 4
+def corrected(store, path, first):
+    """Loads an export, and then without --replace one in which a basket has jam for milk."""
+    text = export("long", first + 9, first)
+    store.ingest(write(path, text), **ROLES)
+    store.ingest(write(path, text.replace("milk", "jam", 1)))
 
 
-def test_replace_leaves_a_merged_file_alone_beside_a_new_one(folder):
-    loads = Loads(**ROLES)
-    loads.ingest(write(folder / "a", export("long", 5)))
-    loads.loads[-1].merged = True
-    write(folder / "b", export("long", 11, 10))
-    assert loads.ingest(folder, replace=True) == 1
-
-
-def test_replace_corrects_a_store_after_a_merge(folder, store):
-    store.ingest(write(folder / "a", "Receipt,Code\n1,tea\n1,rye\n2,x\n3,x\n4,x\n"), **ROLES)
-    store.ingest(write(folder / "a", "Receipt,Code\n1,tea\n1,jam\n2,x\n3,x\n4,x\n"))
+def test_replace_reads_again_what_was_merged(folder, db, store, caplog):
+    corrected(store, folder / "a", 10), corrected(store, folder / "b", 20)
     store.ingest(folder, replace=True)
-    assert by_id(store)["1"] == ["jam", "tea"] and store.ingest(folder, replace=True) == []
+    assert (by_id(store)["10"], by_id(store)["20"]) == (["jam", "milk", "n10"], ["jam", "n20"])
+    assert f"run `miner ingest {db} {folder / 'a'} --replace`" in caplog.text
+    assert store.ingest(folder, replace=True) == []
+    assert [rows_read(store, folder / "a", replace=True) for _ in range(2)] == [18, 0]
+    assert store.ingest(folder) == [] and by_id(store)["10"] == ["jam", "n10"]
 
 
-def test_positions_of_the_last_release_go_on(folder):
+def test_replace_leaves_a_merged_file_alone_beside_a_new_one(folder, store):
+    corrected(store, folder / "a", 10)
+    write(folder / "b", export("long", 1))
+    assert [rows_read(store, folder, replace=True) for _ in range(2)] == [2, 0]
+
+
+def test_positions_of_the_last_release_go_on(folder, db):
     """They do not say which load they go on from, nor whether they repeat one on purpose."""
-    loads, path = Loads(), folder / "a"
-    loads.ingest(write(path, export("lines", 3))), loads.ingest(path, again=True)
-    loads.ingest(write(path, export("lines", 5)))
-    for load in loads.loads:
-        load.position = {key: load.position[key] for key in ("bytes", "digest", "lines", "baskets")}
-        load.position |= {"form": {"format": "lines", "separator": ","}, "stamp": None}
-    assert loads.ingest(path) == 0 and loads_of(path, loads.loads) == [1, 2, 3]
-    loads.ingest(write(path, export("lines", 2))), loads.ingest(write(path, export("lines", 6)))
-    assert loads.baskets == sorted(baskets("lines", 3) + baskets("lines", 6))
+    path = folder / "a"
+    with miner.open(db, keep="all") as store:
+        store.ingest(write(path, export("lines", 3))), store.ingest(path, again=True)
+        store.ingest(write(path, export("lines", 5)))
+    with duckdb.connect(db) as client:
+        older = '{"after": null, "repeats": null, "form": {"guessed": null}}'
+        client.execute("update _loads set position = json_merge_patch(position, ?)", [older])
+    with miner.open(db) as store:
+        assert store.ingest(path) == [] and loads_of(path, loads_in(store)) == [1, 2, 3]
+        for size in (2, 6):
+            store.ingest(write(path, export("lines", size)))
+        assert counted(store) == sorted(baskets("lines", 3) + baskets("lines", 6))
 
 
-def test_the_loads_of_a_path(folder):
-    loads, path = Loads(), folder / "a"
+def test_the_loads_of_a_path(folder, store):
+    path = folder / "a"
     for text in ("old\n", export("lines", 3), export("lines", 5)):
-        loads.ingest(write(path, text))
-    loads.ingest(write(folder / "twin", export("lines", 5)), again=True)
-    loads.ingest(write(folder / "other", "x\n"))
-    assert loads_of(path, loads.loads) == [2, 3, 4]
+        store.ingest(write(path, text))
+    store.ingest(write(folder / "twin", export("lines", 5)), again=True)
+    store.ingest(write(folder / "other", "x\n"))
+    loads = loads_in(store)
+    assert loads_of(path, loads) == [2, 3, 4]
     renamed = path.rename(folder / "renamed")
-    assert loads_of(path, loads.loads) == loads_of(renamed, loads.loads) == [2, 3, 4]
-    assert loads_of(write(path, "new\n"), loads.loads) == [2, 3, 4]
-    assert loads_of(folder / "never", loads.loads) == []
-    loads.unload(4)
-    assert loads_of(path, loads.loads) == [2, 3]
+    assert loads_of(path, loads) == loads_of(renamed, loads) == [2, 3, 4]
+    assert loads_of(write(path, "new\n"), loads) == [2, 3, 4]
+    assert loads_of(folder / "never", loads) == []
+    store.unload(4)
+    assert loads_of(path, loads_in(store)) == [2, 3]
 
 
-def test_the_file_of_a_load(folder):
-    loads = Loads(encoding="cp1252")
-    loads.ingest(path := write(folder / os.fsdecode(b"caf\xe9"), b"th\xe9\n"))
-    (load,) = loads.loads
+def test_the_file_of_a_load(folder, store):
+    path = write(folder / os.fsdecode(b"caf\xe9"), b"th\xe9\n")
+    (load,) = store.ingest(path, encoding="cp1252")
     append(path, "more\n")
     assert unchanged_file(load, "cp1252") == path
-    assert write(path, "other\n") and unchanged_file(load, "cp1252") is None
+    write(path, "other\n")
+    assert unchanged_file(load, "cp1252") is None
     path.unlink()
     assert unchanged_file(load, "cp1252") is None

@@ -109,12 +109,15 @@ def test_a_partial_monitor_counts_alike_in_top_and_explain(db, tmp_path):
 
 
 @pytest.mark.parametrize("window", ["7d", 100])
-def test_a_basket_whose_corrected_rows_all_fail_the_filter_is_gone(db, tmp_path, window):
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_basket_whose_corrected_rows_all_fail_the_filter_is_gone(db, tmp_path, window, at_once):
     rows = days([0])
     returned = [row._replace(quantity=0) if row.id == "0-3" else row for row in rows]
     with miner.open(db, window=window) as store:
         store.ingest(export(tmp_path / "a.csv", rows), **READING)
-        (load,) = store.ingest(export(tmp_path / "b.csv", returned), replace=True)
+        path = export(tmp_path / "b.csv", returned)
+        store.ingest(*[path] * (not at_once))
+        (load,) = store.ingest(path, replace=True)
         assert load.dropped["stored baskets cancelled"] == 1
         assert monitor_row(store)["window_size"] == len(store.sql("from baskets")) == 29
 

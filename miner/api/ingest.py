@@ -42,7 +42,7 @@ def _inputs(engine: Engine, options: Mapping[str, Any]) -> Inputs:
             return Inputs.parse(stream.inputs | given)
         return Inputs.parse(given)
     unset = set(FIXED)
-    if not any("shape" in load.position.get("form", {}) for load in engine.loads.values()):
+    if not any("shape" in load.form for load in engine.loads.values()):
         unset -= set(_SHAPING)  # it has read no table, so these have changed nothing
     if stream.newest is not None:
         unset.discard("time")  # its baskets came with their times

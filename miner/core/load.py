@@ -49,6 +49,11 @@ class Load:
         self.dropped = self.dropped + advance.dropped
         self.updated_at, self.unloaded = now(), self.unloaded and not advance.rows
 
+    @property
+    def form(self) -> dict[str, Any]:
+        """The state of the parser that read it."""
+        return self.position.get("form") or {}
+
     def note_times(self, first: int, last: int) -> None:
         self.first_instant = first if self.first_instant is None else min(self.first_instant, first)
         self.last_instant = last if self.last_instant is None else max(self.last_instant, last)

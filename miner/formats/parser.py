@@ -13,6 +13,7 @@ DEEPEST_JSON = 32  # levels
 #: The column that holds a line of JSON which is an array.
 WHOLE_LINE = "[]"
 
+FILTERED = "rows left out by --where"
 TOO_MANY_ITEMS = f"a basket of over {LARGEST_BASKET:,} items, which is the limit"
 TOO_LONG = f"a row of over {LONGEST_LINE >> 20} MB, which is the limit"
 OPEN_QUOTE, TEXT_AFTER_QUOTE = "a quote is never closed", "text follows a closing quote"

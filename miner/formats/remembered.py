@@ -23,7 +23,7 @@ class Remembered:
 
     def __init__(self, context: Context) -> None:
         self._skips = context.inputs.skip_bad_rows
-        forms = (load.position.get("form") for load in context.loads if not load.unloaded)
+        forms = (load.form for load in context.loads if not load.unloaded)
         self._forms: list[dict[str, Any]] = [
             form for form in forms if form and (form.get("format") or form.get("columns"))
         ]

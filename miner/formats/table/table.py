@@ -17,7 +17,7 @@ from miner.core.batch import Batch
 from miner.core.sets import Array, Sets
 from miner.errors import InputError
 from miner.formats import lists, sessions
-from miner.formats.parser import Parsed
+from miner.formats.parser import FILTERED, Parsed
 from miner.formats.table.columns import Column
 from miner.formats.table.roles import Roles, TableRows
 from miner.formats.table.shapes import ATTRIBUTES, LONG, ONE_HOT, folded
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from miner.core.load import Load
     from miner.formats.context import Context
 
-FILTERED, NO_ITEM, HEADERS = "rows left out by --where", "rows without an item", "repeated headers"
+NO_ITEM, HEADERS = "rows without an item", "repeated headers"
 _SHAPES = {LONG: "long table", ONE_HOT: "one-hot table", ATTRIBUTES: "attribute table"}
 
 
@@ -37,7 +37,7 @@ def _standing(context: Context) -> list[Load]:
 
 def remembered_order(context: Context, shown: Iterable[str | None] = ()) -> str | None:
     """Day first or month first, if all earlier sources that show one agree, and those `shown`."""
-    earlier = (load.position.get("form", {}).get("dates") for load in _standing(context))
+    earlier = (load.form.get("dates") for load in _standing(context))
     orders = {*earlier, *shown} - {None}
     return orders.pop() if len(orders) == 1 else None
 
@@ -73,7 +73,7 @@ class Table:
         self, source: str, context: Context, saved: dict[str, Any], *, ragged: bool = False
     ) -> None:
         inputs = self._inputs = context.inputs
-        earlier = [load.position.get("form", {}) for load in _standing(context)]
+        earlier = [load.form for load in _standing(context)]
         self.source, self._context = source, context
         self.roles = Roles(source, inputs, [saved, *earlier], ragged=ragged)
         self.clock = Clock(

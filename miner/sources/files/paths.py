@@ -106,7 +106,7 @@ class Listing:
     def _is_the_stores(self, path: Path, real: Path) -> bool:
         """What miner itself puts beside a store goes without saying."""
         ending = belongs_to(self._store, real)
-        if ending not in (None, "store", "wal", "lock", "tmp"):
+        if ending and ending.rpartition(".")[2] not in ("store", "wal", "lock", "tmp"):
             self.passed_over[path] = "named like the store's own files"
         return ending is not None
 

@@ -13,7 +13,7 @@ from miner.core.sets import Sets
 from miner.formats.context import Context
 from miner.formats.cursor import Cursor
 from miner.formats.lines import Lines
-from miner.formats.parser import MisreadError, Parser
+from miner.formats.parser import FILTERED, MisreadError, Parser
 from miner.sources import streams
 from miner.sources.files.content import stamp
 from miner.sources.files.ledger import Entry, Ledger, command
@@ -137,18 +137,25 @@ class _Reading:
             log.info("%s files are already loaded.", f"{len(loaded):,}")
         if unloaded:
             tell_unloaded(unloaded, self._context)
-        if merged := list(self._merged):
+        if merged := [p for p, loads in self._merged.items() if any(e.load.merged for e in loads)]:
             advice = command("ingest", self._context.store, [spelled(merged[0]), "--replace"])
             log.info("%s merged earlier; to replace, run %s.", _subject(merged, "was"), advice)
 
     def _is_to_replace(self, path: Path, chain: list[Entry]) -> bool:
         """Whether `replace` names a file that was merged without it. One in a folder is noted."""
-        merged = [entry for entry in chain if entry.load.merged]
-        if not (merged and self._context.replace) or _has_unloaded(chain) or self._context.follow:
+        if not self._context.replace or self._context.follow or _has_unloaded(chain):
             return False
-        if path not in self._named:
+        is_merged = any(entry.load.merged for entry in chain)
+        if is_merged and path in self._named:
+            return True
+        if merged := [entry for entry in chain if entry.load.merged or self._may_cancel(entry)]:
             self._merged[path] = merged
-        return path in self._named
+        return False
+
+    def _may_cancel(self, entry: Entry) -> bool:
+        """Whether `replace` might have cancelled baskets for rows that it left out."""
+        load, has_ids = entry.load, self._context.inputs.basket
+        return bool(has_ids and FILTERED in load.dropped and not load.options.get("replace"))
 
     def _pass(self, path: Path, chain: list[Entry]) -> None:
         self._passed.append((path, chain))

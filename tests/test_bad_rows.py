@@ -148,6 +148,12 @@ def test_a_row_with_another_separator_does_not_change_a_followers(tmp_path):
     assert polled.poll() == ["g|h"]
 
 
+def test_a_backlog_is_judged_by_its_head_wherever_the_first_chunk_ends(tmp_path, monkeypatch):
+    monkeypatch.setattr(live, "MOST_BYTES", 10)
+    polled = Polled(write(tmp_path / "log", "x,y,z\n" + "a b\n" * 30), skip_bad_rows=True)
+    assert polled.poll() == ["x,y,z"] + ["a|b"] * 30
+
+
 def test_an_array_over_the_item_limit_and_an_object_among_arrays(tmp_path):
     path = write(tmp_path / "a", f'["a"]\n{json.dumps(LARGE)}\n{{"k": "v"}}\n["b"]\n')
     assert read(path, skip_bad_rows=True) == [["a"], ["b"]]

@@ -14,6 +14,8 @@ class Head:
         #: Where in `text` a line was cut, and by how many bytes.
         self._cuts: dict[int, int] = {}
         self.is_full = False
+        #: How many of the source's bytes it stands for.
+        self.size = 0
         self.add(text)
 
     def add(self, chunk: bytes) -> None:
@@ -28,6 +30,7 @@ class Head:
                     end = line_end(chunk, at) + 1
                 self._take(chunk[at:end])
             at = end
+        self.size += min(at, len(chunk))
 
     def _take(self, part: bytes) -> None:
         self.text += part

@@ -50,29 +50,33 @@ class Shaper:
         saved: dict[str, Any] | None = None,
         head: Head | None = None,
         own: Collection[int] = (),
+        offset: int = 0,
     ) -> None:
-        """`saved` is the state of the parser that read `head`, the source's start.
+        """`saved` is the state of the parser that read up to `offset`, where the chunks begin.
 
-        If the start is not at hand, as in a topic, the saved parser stands. The source's `own`
-        loads are no evidence of how the store reads its input.
+        `head` is all that the source shows of its start. If that is not at hand, as in a topic,
+        the saved parser stands. The source's `own` loads are no evidence of how the store reads.
         """
         self._name, self._context, self._inputs, self._own = name, context, context.inputs, own
         self._head, self._is_fixed = head or Head(), bool(saved and not head)
         if saved and saved.get("format") == "lines" and context.inputs.separator:
             saved = saved | {"separator": context.inputs.separator, "guessed": False}
+        #: How many of the coming bytes the head has already.
+        self._ahead = max(self._head.size - offset, 0)
         self._has_doubted = False
         self.parser = recognise(self._head, name, context, saved) if saved else None
 
     def parser_for(self, chunk: bytes, *, last: bool = False) -> Parser | None:
         """The parser to read on with. None while too little has come to tell."""
-        head, was_full = self._head, self._head.is_full
+        head, was_full = self._head, self._head.is_full and not self._ahead
         if self.parser and self._inputs is not self._context.inputs:
             kept = {k: v for k, v in self.parser.state().items() if k not in ("shape", "columns")}
             self.parser = recognise(head, self._name, self._context, kept)
         self._inputs = self._context.inputs
         if self.parser and (self._is_fixed or not isinstance(self.parser, Lines)):
             return self.parser
-        head.add(chunk)
+        head.add(chunk[self._ahead :])
+        self._ahead = max(self._ahead - len(chunk), 0)
         is_whole = last or head.is_full
         text = head.text if is_whole else head.whole_lines
         if isinstance(self.parser, Lines):

@@ -31,10 +31,11 @@ class Tail:
         #: The digests of the loads that the file is known to begin with.
         self._passed = {prefix.entry.position.digest for prefix in match.prefixes.values()}
         self.cursor, encoding = match.begin(), context.inputs.encoding
-        head = streams.head_of(found.path, encoding, growing=True, size=self.cursor.offset)
-        self._head, self._form = head.text[: content.SAMPLE_BYTES], match.form or {}
+        head = streams.head_of(found.path, encoding, growing=True)
+        offset, self._form = self.cursor.offset, match.form or {}
+        self._head = head.text[: min(offset, content.SAMPLE_BYTES)]
         own.append(self.cursor.load)
-        self._shaper = live.Shaper(str(found.path), context, match.form, head, own)
+        self._shaper = live.Shaper(str(found.path), context, match.form, head, own, offset)
         self.cursor.marks = replace(
             self.cursor.marks,
             file=found.inode,

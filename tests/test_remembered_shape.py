@@ -2,6 +2,7 @@
 
 import pytest
 from exports import kept, write
+from followers import Polled, append
 
 import miner
 from miner import InputError
@@ -69,6 +70,13 @@ def test_a_quiet_day_has_the_header_of_a_table_with_numbered_columns(tmp_path, d
         store.ingest(write(tmp_path / "a", "nr,what\n1,tea\n2,jam\n"), basket="1", item="2")
         store.ingest(write(tmp_path / "b", "nr,what\n3,rye\n"))
         assert kept(store) == [["tea"], ["jam"], ["rye"]]
+
+
+def test_a_followed_file_that_begins_with_single_words_has_the_stores_separator(tmp_path):
+    write(tmp_path / "a", COMMAS), write(tmp_path / "b", "tea\n")
+    polled = Polled(tmp_path)
+    polled.poll(), append(tmp_path / "b", "whole milk\n")
+    assert polled.poll() == ["whole milk"]
 
 
 def test_a_pipe_reads_on_with_new_options():

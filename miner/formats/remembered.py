@@ -43,7 +43,7 @@ class Remembered:
         """Of basket lines."""
         own, usual = lines.find_separator(body, name), self.separator
         if own is None or usual is None or own == usual:
-            return own
+            return own or usual
         sample = lines.sample(body)
         is_short = len(sample) < LINES_TO_TRUST
         marked = [line for line in sample if lines.departs(line, usual, own)]

@@ -89,10 +89,10 @@ def test_a_managed_table_is_refused_by_name(folder, log, kind, source):
 
 @pytest.mark.parametrize("source", ["", "**/*"])
 def test_the_stores_own_files_are_never_input(folder, source):
-    for name in ("shop", "shop.wal", "shop.lock", "shop.copy", "shops"):
+    for name in ("shop", "shop.wal", "shop.lock", "shop.copy.lock", "shop.csv", "shops"):
         write(folder / name, "a\n")
     names, causes = listed(folder / source, store=folder / "shop")
-    assert names == ["shops"] and list(causes) == ["shop.copy"]
+    assert names == ["shop.csv", "shops"] and not causes
     with pytest.raises(InputError, match="store's own files"):
         listed(folder / "shop.lock", store=folder / "shop")
 

@@ -16,11 +16,11 @@ from miner.options.input import Inputs
 class Pile:
     def __init__(self, inputs: Inputs) -> None:
         self._inputs = inputs
-        self._batches: list[Batch] = []
+        self._batches: list[tuple[Batch, int]] = []
         #: By load, the index of its newest batch that has a basket.
         self._newest: dict[int, int] = {}
         self._sources: dict[int, str] = {}
-        #: The batches with ids, each with the first load of its delivery.
+        #: The batches with ids. Like the others, each is with the first load of its delivery.
         self._keyed: list[tuple[Batch, int]] = []
         self.vocabulary = Vocabulary()
         self.labels: dict[str, str] = {}
@@ -30,16 +30,18 @@ class Pile:
 
     def add(self, delivery: Delivery) -> None:
         batch = delivery.batch.without(self._inputs.exclude)
+        if withdrawn := [load for advance in delivery.advances for load in advance.withdraws]:
+            self._withdraw(withdrawn)
         if delivery.amends in self._newest:  # its last basket comes again, in full
-            cut_short = self._batches[index := self._newest[delivery.amends]]
-            self._batches[index] = cut_short.slice(0, len(cut_short) - 1)
+            cut_short, load = self._batches[index := self._newest[delivery.amends]]
+            self._batches[index] = cut_short.slice(0, len(cut_short) - 1), load
         if len(batch):
             ids, load = self.vocabulary.encode(batch.names), delivery.advances[0].load
             baskets = batch.baskets.renumbered(ids, in_place=True)
             batch = replace(batch, baskets=baskets, names=(), attributes=None, parts=None)
             if batch.keys is None:
                 self._newest[load] = len(self._batches)
-                self._batches.append(batch)
+                self._batches.append((batch, load))
             else:
                 self._keyed.append((batch, load))
         self.labels |= batch.labels
@@ -48,9 +50,16 @@ class Pile:
             self._sources[advance.load] = advance.source
             self.dropped += advance.dropped
 
+    def _withdraw(self, loads: list[int]) -> None:
+        """Takes out what was read of a half copy, whose whole file follows."""
+        for batches in (self._batches, self._keyed):
+            for index, (batch, load) in enumerate(batches):
+                own = np.full(len(batch), load) if batch.loads is None else batch.loads
+                batches[index] = batch.take(~np.isin(own, loads)), load
+
     def baskets(self) -> list[Sets]:
         """In parts, merged by id, and without those that are then over `--max-basket`."""
-        parts = [*(batch.baskets for batch in self._batches), *self._merged()]
+        parts = [*(batch.baskets for batch, _ in self._batches), *self._merged()]
         self._batches, self._keyed = [], []
         if largest := self._inputs.max_basket:
             large = sum(int((part.sizes > largest).sum()) for part in parts)

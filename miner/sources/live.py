@@ -1,5 +1,6 @@
 """What the sources that wait for more have in common: their pace, and a shape told early."""
 
+import copy
 import io
 import logging
 from collections.abc import Collection, Iterator
@@ -65,6 +66,12 @@ class Shaper:
         self._ahead = max(self._head.size - offset, 0)
         self._has_doubted = False
         self.parser = recognise(self._head, name, context, saved) if saved else None
+
+    def copy(self) -> "Shaper":
+        """One that can take bytes, and fail, without changing this one."""
+        twin = copy.copy(self)
+        twin._head, twin.parser = copy.deepcopy(self._head), copy.copy(self.parser)
+        return twin
 
     def parser_for(self, chunk: bytes, *, last: bool = False) -> Parser | None:
         """The parser to read on with. None while too little has come to tell."""

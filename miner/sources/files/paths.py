@@ -68,7 +68,7 @@ class Listing:
         spilled = [folder for folder in above if belongs_to(self._store, folder) == "tmp"]
         for path in found:
             real = Path(os.path.realpath(path))
-            if self._is_the_stores(path, real) or any(map(real.is_relative_to, spilled)):
+            if belongs_to(self._store, real) or any(map(real.is_relative_to, spilled)):
                 continue
             if path.is_file():
                 yield path
@@ -90,7 +90,7 @@ class Listing:
         for entry in entries:
             path, is_link = folder / entry.name, entry.is_symlink()
             target = Path(os.path.realpath(path)) if is_link else real / entry.name
-            if self._is_the_stores(path, target):
+            if belongs_to(self._store, target):
                 continue
             is_folder = os.path.isdir(path)
             rules = _FOLDER_RULES if is_folder else _FILE_RULES
@@ -103,19 +103,13 @@ class Listing:
             else:
                 self.passed_over[path] = "a broken link" if is_link else "unreadable or not a file"
 
-    def _is_the_stores(self, path: Path, real: Path) -> bool:
-        """What miner itself puts beside a store goes without saying."""
-        ending = belongs_to(self._store, real)
-        if ending and ending.rpartition(".")[2] not in ("store", "wal", "lock", "tmp"):
-            self.passed_over[path] = "named like the store's own files"
-        return ending is not None
-
 
 def belongs_to(store: Path | None, real: Path) -> str | None:
-    """`store` for the store, and the ending of any `DB.*` beside it. Both paths are resolved."""
-    if store is None or not f"{real.name}.".startswith(f"{store.name}."):
+    """`store` for the store, and the ending of a file that miner puts beside it. Paths are real."""
+    if store is None or real.parent != store.parent or not real.name.startswith(store.name):
         return None
-    return (real.name[len(store.name) + 1 :] or "store") if real.parent == store.parent else None
+    own = re.fullmatch(r"|\.(wal|tmp|(?:\w+\.)?lock)", real.name[len(store.name) :])
+    return own and (own[1] or "store")
 
 
 def listed(sources: Sources, context: Context) -> Listing:

@@ -1,6 +1,5 @@
 """The values of a topic's messages as baskets, and which of them are bad."""
 
-import copy
 import json
 from bisect import bisect_left, bisect_right
 from collections import Counter
@@ -78,8 +77,7 @@ class Values:
 
     def _attempt(self, lines: list[bytes]) -> tuple[live.Shaper, Parsed] | InputError:
         """Parses with a copy of the shaper, so that a failure leaves no guess behind."""
-        shaper, data = copy.copy(self.shaper), b"".join(lines)
-        shaper.parser = copy.copy(shaper.parser)
+        shaper, data = self.shaper.copy(), b"".join(lines)
         if not data.strip():
             return shaper, Parsed(Batch(Sets.of()), [], 0, Counter(), 0)
         try:

@@ -42,13 +42,23 @@ class Excess(NamedTuple):
         return Excess(itemsets.take(sums > 0), sums[sums > 0])
 
 
-def mine(parts: Parts, n: int, min_count: int, max_size: int | None, budget: int) -> Mined:
-    """The same as `eclat.mine` of all `n` baskets, in another order."""
+def mine(
+    parts: Parts,
+    n: int,
+    min_count: int,
+    max_size: int | None,
+    budget: int,
+    counter: Callable[[Sets], Array] | None = None,
+) -> Mined:
+    """The same as `eclat.mine` of all `n` baskets, in another order.
+
+    A `counter` counts itemsets in those baskets, for a caller that learns more in the same pass.
+    """
     length = max(_PIECE, _LEAST_IN_PIECE * n // max(min_count, 1))
     if n < _FEWEST_PIECES * length:
         return eclat.mine(Sets.concat(list(parts())), min_count, max_size, budget)
     candidates, cut = _candidates(regrouped(parts(), length), n, min_count, max_size, budget)
-    counts = count(candidates, parts())
+    counts = counter(candidates) if counter else count(candidates, parts())
     found = Mined(candidates, counts, None).take(counts >= min_count)
     if cut is not None and len(found.counts) <= budget:
         found = _with_larger(found, cut, parts, min_count, max_size, budget)

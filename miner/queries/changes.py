@@ -52,8 +52,9 @@ def changes(scope: Scope, *, each_way: bool = False) -> Rows:
         note = f"{notes.window(scope)}: no baskets {lacking}, so nothing to compare"
         hint = "; --last SPAN compares a shorter window with the one before it." * bool(n_now)
         return Rows(pa.Table.from_batches([], columns), [note + (hint or ".")])
-    family, complete, said = _family(scope, sides)
-    counted = drift.folded(family, sides.before.parts(), sides.now.parts())
+    tally = drift.Tally(sides.before.parts, sides.now.parts)
+    family, complete, said = _family(scope, sides, tally)
+    counted = tally.folded(family)
     frequent = counted.now >= scope.criteria.threshold(n_now)
     frequent |= counted.before >= scope.criteria.threshold(n_before)
     q = drift.q_values(counted, n_before, n_now, frequent)
@@ -98,15 +99,16 @@ def baseline(scope: Scope, now: Span) -> Span:
     )
 
 
-def _family(scope: Scope, sides: _Sides) -> tuple[Sets, bool, list[str]]:
+def _family(scope: Scope, sides: _Sides, tally: drift.Tally) -> tuple[Sets, bool, list[str]]:
     """The itemsets that could be frequent on a side, whether those are all, and notes if not."""
     criteria, question, baskets = scope.criteria, scope.question, sides.both
     thresholds = criteria.threshold(len(sides.now)), criteria.threshold(len(sides.before))
     # A baseline of a few baskets has a threshold of one, and must not lower the window's that far.
     threshold = max(min(thresholds), thresholds[0] // 4, _LEAST_TESTED)
     around, ids = baskets.around(question.with_), baskets.ids(question.with_)
+    counter = None if ids else tally.count
     while True:
-        others, _, complete = mining.beside(around, len(ids), threshold, criteria)
+        others, _, complete = mining.beside(around, len(ids), threshold, criteria, counter)
         if complete is None or threshold >= max(thresholds):
             break
         threshold = min(2 * threshold, max(thresholds))

@@ -7,7 +7,6 @@ discovery rate would not hold.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from scipy import special, stats
 
 from miner.core import parallel
 from miner.core.sets import Array, Sets
-from miner.kernels import occurrences, partitioned
+from miner.kernels import lookup, occurrences, partitioned
 
 FALSE_DISCOVERY_RATE = 0.05
 _PIECE = 150_000
@@ -31,29 +30,44 @@ class Counted(NamedTuple):
         return Counted(self.itemsets.take(rows), self.before[rows], self.now[rows])
 
 
-def folded(itemsets: Sets, before: Iterable[Sets], now: Iterable[Sets]) -> Counted:
-    """Counts each side. Itemsets of the same baskets become one: their union.
+class Tally:
+    """Counts itemsets on each side, and reads the baskets again only for those it has not seen.
 
     Each basket gets a random number of 64 bits, and their sum tells an itemset's baskets.
     """
-    rng, totals = np.random.default_rng(0), np.zeros((2, 2, len(itemsets)), np.int64)
-    for side, parts in zip(totals, (before, now), strict=True):
-        tasks = (
-            partial(
-                occurrences.count_and_sum,
-                itemsets,
-                piece,
-                rng.integers(-(2**63), 2**63, len(piece)),
-            )
-            for piece in partitioned.regrouped(parts, _PIECE)
-        )
-        for counts_and_sums in parallel.in_order(tasks, ahead=2):
-            side += counts_and_sums
-    codes = totals[:, 1].sum(axis=0)
-    _, firsts, groups = np.unique(codes, return_index=True, return_inverse=True)
-    entries = np.unique(groups[itemsets.owners] << 32 | itemsets.flat)
-    unions = Sets.from_sizes(np.bincount(entries >> 32), entries % 2**32)
-    return Counted(unions, *totals[:, 0, firsts])
+
+    def __init__(self, before: partitioned.Parts, now: partitioned.Parts) -> None:
+        self._sides, self._seen = (before, now), Sets.of()
+        #: By side, the count and the sum of each itemset that it has seen.
+        self._totals = np.zeros((2, 2, 0), np.int64)
+
+    def _of(self, itemsets: Sets) -> Array:
+        if len(new := itemsets.take(lookup.find(itemsets, self._seen) < 0)):
+            self._totals = np.append(self._totals, self._read(new), axis=2)
+            self._seen = Sets.concat([self._seen, new])
+        return self._totals[:, :, lookup.find(itemsets, self._seen)]
+
+    def _read(self, itemsets: Sets) -> Array:
+        rng, totals = np.random.default_rng(0), np.zeros((2, 2, len(itemsets)), np.int64)
+        for side, parts in zip(totals, self._sides, strict=True):
+            pieces = partitioned.regrouped(parts(), _PIECE)
+            weighted = ((piece, rng.integers(-(2**63), 2**63, len(piece))) for piece in pieces)
+            tasks = (partial(occurrences.count_and_sum, itemsets, *pair) for pair in weighted)
+            for counts_and_sums in parallel.in_order(tasks, ahead=2):
+                side += counts_and_sums
+        return totals
+
+    def count(self, itemsets: Sets) -> Array:
+        """On both sides together."""
+        return self._of(itemsets)[:, 0].sum(axis=0)
+
+    def folded(self, itemsets: Sets) -> Counted:
+        """Itemsets of the same baskets become one: their union."""
+        totals = self._of(itemsets)
+        _, firsts, groups = np.unique(totals[:, 1].sum(axis=0), True, True)
+        entries = np.unique(groups[itemsets.owners] << 32 | itemsets.flat)
+        unions = Sets.from_sizes(np.bincount(entries >> 32), entries % 2**32)
+        return Counted(unions, *totals[:, 0, firsts])
 
 
 def q_values(counted: Counted, n_before: int, n_now: int, eligible: Array) -> Array:

@@ -69,7 +69,11 @@ def mine(baskets: Baskets, question: Question, criteria: Settings) -> Answer:
 
 
 def beside(
-    around: Baskets, held: int, threshold: int, criteria: Settings
+    around: Baskets,
+    held: int,
+    threshold: int,
+    criteria: Settings,
+    counter: Callable[[Sets], Array] | None = None,
 ) -> tuple[Sets, Array, int | None]:
     """What is frequent beside `held` items that were taken out of these baskets.
 
@@ -84,7 +88,7 @@ def beside(
     itemsets, counts, complete = Sets.of(), np.empty(0, np.int64), None
     if room != 0:
         limits = threshold, room, criteria.max_itemsets
-        itemsets, counts, complete = partitioned.mine(around.parts, len(around), *limits)
+        itemsets, counts, complete = partitioned.mine(around.parts, len(around), *limits, counter)
     if held:
         itemsets, counts = Sets.concat([Sets.of([[]]), itemsets]), np.append(len(around), counts)
     return itemsets, counts, None if complete is None else complete + held

@@ -1,2 +1,3 @@
--- One row: how many baskets the store keeps.
-SELECT count(*) AS baskets FROM _baskets WHERE NOT (aside AND len(item_ids) = 0);
+-- One row: how many baskets the store keeps, less the cancelled ones.
+SELECT count(*) - (SELECT count(*) FILTER (len(item_ids) = 0) FROM _baskets WHERE aside) AS baskets
+FROM _baskets;

@@ -1,6 +1,6 @@
 """What rose and fell against the window before, or against a longer baseline."""
 
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from miner.core import arrow, parallel
-from miner.core.periods import Duration
+from miner.core.periods import END_OF_TIME, Duration
 from miner.core.sets import Array, Sets
 from miner.kernels import occurrences
 from miner.output.rows import Rows
@@ -19,6 +19,7 @@ from miner.queries.scope import Scope, Span
 
 _LEAST_TESTED = 5  # baskets, on both sides together
 _STEPS = 500  # a change is dated to one of this many points on each side
+_SAMPLE = 100_000  # baskets, among which those are chosen
 _DATED_AT_A_TIME = 5000
 _COLUMNS = pa.schema(
     {"items": ITEMS, "count": pa.int64(), "count_before": pa.int64()}
@@ -146,37 +147,35 @@ def _beginnings(scope: Scope, sides: _Sides, itemsets: Sets, rose: Array) -> pa.
     """The `t` and `time` of the basket with which each itemset's change began."""
     before, now = sides.spans
     both, by_time = now._replace(after=before.after, since=before.since), now.since is not None
-    places, points = np.empty(0, np.int64), np.empty(0, np.int64)
-    if len(itemsets):
-        places, points = _points(scope, both, len(sides.before), by_time)
+    places = _places(scope, sides, by_time) if len(itemsets) else np.empty(0, np.int64)
     found = [places[:0]]
     for start in range(0, len(itemsets), _DATED_AT_A_TIME):
         some = itemsets.slice(start, start + _DATED_AT_A_TIME)
         tables = scope.tables("queries/baskets_in_time", both, by_time=by_time)
         tasks = (partial(_count_before, some, table(), places) for table in tables)
-        counts = sum(
-            parallel.in_order(tasks, ahead=1), np.zeros((len(some), len(places)), np.int64)
-        )
-        found.append(places[drift.beginnings(counts, points, rose[start : start + len(some)])])
+        counts = reduce(np.add, parallel.in_order(tasks, ahead=1))
+        began = drift.beginnings(counts[1:], counts[0], rose[start : start + len(some)])
+        found.append(places[began])
     wanted = arrow.table(row=np.arange(len(itemsets)), place=np.concatenate(found))
     return scope.query("queries/basket_at", both, wanted=wanted, by_time=by_time)
 
 
-def _points(scope: Scope, span: Span, split: int, by_time: bool) -> tuple[Array, Array]:
-    """Evenly spaced places on each side, then one past the end; and the baskets before each."""
-    tables = scope.tables("queries/places", span, by_time=by_time)
-    every = np.concatenate([arrow.to_numpy(table()["place"]) for table in tables])
-    every.sort()
-    ranks = np.linspace(0, split, _STEPS), np.linspace(split, len(every) - 1, _STEPS)
-    places = np.unique(every[np.concatenate(ranks).astype(np.int64)])[1:]
-    places = np.append(places, every[-1] + 1)
-    return places, every.searchsorted(places)
+def _places(scope: Scope, sides: _Sides, by_time: bool) -> Array:
+    """Evenly spaced places on each side, from a sample of its baskets; then one past the end."""
+    chosen = []
+    for span, baskets in zip(sides.spans, (sides.before, sides.now), strict=True):
+        every = len(baskets) // _SAMPLE + 1
+        rows = scope.query("queries/places", span, by_time=by_time, every=every)
+        if len(sample := np.sort(arrow.to_numpy(rows["place"]))):
+            chosen.append(sample[np.linspace(0, len(sample) - 1, _STEPS).astype(np.int64)])
+    return np.append(np.unique(np.concatenate(chosen))[1:], END_OF_TIME)
 
 
 def _count_before(itemsets: Sets, rows: pa.Table, places: Array) -> Array:
-    """How many of these baskets hold each itemset and come before each place."""
+    """How many of these baskets come before each place; then, of those that hold each itemset."""
     own, baskets = arrow.to_numpy(rows["place"]), arrow.to_sets(rows["item_ids"])
     if (own[1:] < own[:-1]).any():
         order = np.argsort(own, kind="stable")
         own, baskets = own[order], baskets.take(order)
-    return occurrences.count_up_to(itemsets, baskets, own.searchsorted(places))
+    cuts = own.searchsorted(places)
+    return np.vstack((cuts, occurrences.count_up_to(itemsets, baskets, cuts)))

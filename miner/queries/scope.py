@@ -29,7 +29,7 @@ from miner.store.database import Database
 from miner.store.stream import Stream
 
 _PART = 250_000  # positions
-_MOST_HELD = 10_000_000  # items, of all the baskets that one question holds in memory
+_MOST_HELD = 20_000_000  # items, of all the baskets that one question holds in memory
 
 
 class Span(NamedTuple):

@@ -1,2 +1,3 @@
--- One row a basket of `span`: its instant if :by_time, or else its position. In no order.
-SELECT if(:by_time, instant, t) AS place FROM span;
+-- One row for about one in :every baskets of `span`: its instant if :by_time, or else its position.
+-- In no order.
+SELECT if(:by_time, instant, t) AS place FROM span WHERE hash(t) % :every = 0;

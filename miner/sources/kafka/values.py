@@ -16,6 +16,8 @@ from miner.sources import live
 
 #: If more messages of a batch than this do not fit, the options are wrong and not the messages.
 _MOST_MISFITS = 100
+#: So are they if not one of this many messages gives a basket.
+_ENOUGH = 10
 
 
 class Values:
@@ -72,6 +74,8 @@ class Values:
             outcome = self._attempt(lines)
         if isinstance(outcome, InputError):
             raise first if isinstance(first, InputError) else outcome
+        if isinstance(first, InputError) and len(lines) >= _ENOUGH and not len(outcome[1].batch):
+            raise first
         self.shaper, parsed = outcome
         return parsed
 

@@ -12,6 +12,7 @@ def folder(name: str) -> Path:
 
 @cache
 def sql(name: str) -> str:
-    """The text of `sql/<name>.sql`, without its comment lines."""
+    """The text of `sql/<name>.sql`, without its comment lines. `{name}` includes another."""
     written = (folder("sql") / f"{name}.sql").read_text(encoding="utf-8")
-    return re.sub(r"(?m)^\s*--.*\n", "", written).strip().removesuffix(";")
+    text = re.sub(r"(?m)^\s*--.*\n", "", written).strip().removesuffix(";")
+    return re.sub(r"\{(\w+/\w+)\}", lambda included: sql(included[1]), text)

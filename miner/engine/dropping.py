@@ -65,28 +65,32 @@ class Dropping:
             columns = t, instants, batch.loads, t if keys is None else batch.baskets.sizes
             self._forget(Dropped(*(_masked(column, ~needed) for column in columns)), keys)
 
-    def _unneeded(self, retention: Retention, pins: Sequence[Pin] = ()) -> pa.Table:
-        bounds = retention._asdict()
+    def _on_unneeded(self, name: str, retention: Retention, pins: Sequence[Pin] = ()) -> pa.Table:
+        bounds = retention._asdict() | {"none": NO_INSTANT}
         for slot, (load, end, earlier) in enumerate([*pins, _NO_PIN, _NO_PIN][:2]):
             own = {"load": load, "end": end} | earlier._asdict()
             bounds |= {f"{name}{slot}": value for name, value in own.items()}
-        return self._db.arrow("store/unneeded_baskets", none=NO_INSTANT, **bounds)
+        return self._db.arrow(f"store/{name}", **bounds)
 
     def count_unneeded(self, retention: Retention) -> int:
-        return len(self._unneeded(retention))
+        return sum(self._on_unneeded("unneeded_baskets", retention)["baskets"].to_pylist())
 
     def drop_unneeded(self, retention: Retention, pins: Sequence[Pin]) -> None:
-        if retention.after > 0 and len(rows := self._unneeded(retention, pins)):
-            dropped = Dropped(*(arrow.to_numpy(rows[c]) for c in ("t", "instant", "load", "size")))
-            keys = None if rows["key"].null_count == len(rows) else rows["key"].combine_chunks()
-            last = int(dropped.t.max())
-            self._db.run("store/drop_baskets", incoming=rows.select(["row"]), last=last)
-            self._forget(dropped, keys)
+        loads = retention.after and self._on_unneeded("unneeded_baskets", retention, pins)
+        if not loads:
+            return
+        t, instants, numbers, _, numbered, keyed = map(arrow.to_numpy, loads.columns)
+        if keyed.any():
+            *columns, keys = self._on_unneeded("unneeded_ids", retention, pins).columns
+            self._forget(Dropped(*map(arrow.to_numpy, columns)), keys.combine_chunks())
+        else:
+            self.note_missing(Dropped(t, instants, numbers, t), numbered)
+        self._on_unneeded("drop_baskets", retention, pins)
 
     def _forget(self, dropped: Dropped, keys: pa.Array | None) -> None:
         if keys is not None and self._stream.steps:
             dropped = self._forget_versions(dropped, keys)
-        self.note_missing(dropped, counted=True)
+        self.note_missing(dropped, dropped.t > 0)
         if keys is not None:
             self.remember(dropped, keys)
 
@@ -102,15 +106,16 @@ class Dropping:
         firsts[rows[is_first]] = loads[is_first]
         return dropped._replace(loads=firsts)
 
-    def note_missing(self, dropped: Dropped, *, counted: bool = False) -> None:
-        """With `counted`, each `t` is one that its load added."""
+    def note_missing(self, dropped: Dropped, added: Array | None = None) -> None:
+        """`added` is, for each entry, how many positions go with it that its load added."""
         stream, unsorted = self._stream, (dropped.loads[1:] < dropped.loads[:-1]).any()
         order = np.argsort(dropped.loads) if unsorted else slice(None)
         t, instants, loads = (column[order] for column in dropped[:3])
+        added = None if added is None else added[order]
         heads = np.append(0, np.flatnonzero(loads[1:] != loads[:-1]) + 1)[: len(loads)]
         for start, stop in zip(heads, [*heads[1:], len(loads)], strict=False):
             load = self._loads.edit(int(loads[start]))
-            load.lost += counted * int(np.count_nonzero(t[start:stop]))
+            load.lost += 0 if added is None else int(added[start:stop].sum())
             load.lost_t = max(load.lost_t, int(t[start:stop].max()))
             stream.kept_after = max(stream.kept_after, load.lost_t)
             if (latest := int(instants[start:stop].max())) > NO_INSTANT:

@@ -26,6 +26,8 @@ def line_end(text: bytes, at: int) -> int:
 
 
 def is_utf8(text: bytes) -> bool:
+    if text.isascii():  # several times as fast
+        return True
     buffers = [None, pa.py_buffer(np.array([0, len(text)], np.int64)), pa.py_buffer(text)]
     try:
         pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)

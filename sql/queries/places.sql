@@ -1,3 +1,3 @@
--- One row for about one in :every baskets of `span`: its instant if :by_time, or else its position.
+-- One row for one in :every baskets of `span`: its instant if :by_time, or else its position.
 -- In no order.
-SELECT if(:by_time, instant, t) AS place FROM span WHERE hash(t) % :every = 0;
+SELECT if(:by_time, instant, t) AS place FROM span WHERE t % :every = 0;

@@ -1,2 +1,2 @@
--- Deletes baskets. One `incoming` row each, and none has a later t than :last.
-DELETE FROM _baskets WHERE (t <= :last OR t IS NULL) AND rowid IN (SELECT row FROM incoming);
+-- Deletes the baskets that nothing needs.
+DELETE FROM _baskets WHERE {store/is_unneeded};

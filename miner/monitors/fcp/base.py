@@ -85,7 +85,8 @@ class Fcp(BlockMonitor[FcpRecords]):
 
     def count(self, records: FcpRecords, piece: Piece) -> None:
         cutting, periods = self.cutting, self.window.periods(piece)
-        if self.exact and (least := len(self.records) // _RECORDS_EACH) > cutting.least:
+        least = max(len(self.records), len(records)) // _RECORDS_EACH
+        if self.exact and least > cutting.least:
             cutting = cutting._replace(least=least, most=8 * least)
         fields = Fields(*(getattr(records, name) for name in Fields._fields))
         for tile in occurrences.tiles(records.itemsets, piece.baskets):

@@ -9,6 +9,7 @@ from ledger import READING, Ledger
 from streams import answer, monitor_row
 
 import miner
+from miner.core import basket_ids
 from miner.kernels import occurrences
 from miner.monitors.fcp import paths
 
@@ -90,6 +91,7 @@ def test_every_commit_equals_the_model(db, monkeypatch, seed):
     monkeypatch.setattr(occurrences, "_WORDS_AN_ITEM", rng.choice([0, 2]))
     monkeypatch.setattr(occurrences, "_COMMON", rng.choice([1, 3]))
     monkeypatch.setattr(paths, "_STOP_COST", rng.choice([0, 0, 100_000]))
+    monkeypatch.setattr(basket_ids, "LONGEST_PAUSE", 10**12)  # merged parts lie hours apart
     ledger, added_at = Ledger(rng), {}
     monitors = {"main": random_monitor(rng, timed=True), "count": random_monitor(rng, timed=False)}
     store = miner.open(db, keep="all", **monitors["main"])

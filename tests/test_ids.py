@@ -36,7 +36,10 @@ def test_the_hash_of_an_id_never_changes():
 
 @pytest.mark.parametrize("reading", [READING, UNTIMED], ids=["timed", "untimed"])
 @pytest.mark.parametrize("how", [{}, {"again": True, "replace": True}])
-def test_an_overlap_that_is_no_longer_kept_is_not_counted_again(db, tmp_path, reading, how):
+def test_an_overlap_that_is_no_longer_kept_is_not_counted_again(
+    db, tmp_path, monkeypatch, reading, how
+):
+    monkeypatch.setattr(dropping, "_AT_A_TIME", 7)
     with miner.open(db, window=20, min_support=0.3) as store:
         store.ingest(export(tmp_path / "a.csv", days(range(5))), **reading)
         (load,) = store.ingest(export(tmp_path / "b.csv", days(range(1, 6))), **how)
@@ -44,6 +47,8 @@ def test_an_overlap_that_is_no_longer_kept_is_not_counted_again(db, tmp_path, re
         assert monitor_row(store)["t"] == 180
         newest = [items for _, items in shop.baskets_of([(days([5]), False)]).values()]
         assert answer(store) == oracle.frequent(newest[-20:], 0.3)
+        store.ingest(export(tmp_path / "c.csv", days([6])))  # drops baskets that were stored
+        assert store.ingest(export(tmp_path / "d.csv", days(range(2, 7))))[0].baskets == 0
 
 
 def test_where_ids_were_forgotten_a_basket_of_that_time_is_too_old(db, tmp_path, monkeypatch):

@@ -12,6 +12,7 @@ import miner
 from miner.engine import commit
 from miner.sources.files import tables
 from miner.sources.staging import run, scratch, stage
+from miner.store.database import Database
 
 OPTIONS = {"window": "5d", "min_support": 0.2, "snapshot_every": "1d", "block": 20, "keep": "all"}
 
@@ -87,3 +88,18 @@ def test_batches_that_share_a_commit_stand_or_fall_together(db, tmp_path, monkey
         assert store.status()["transactions"] == committed
         store.ingest(path, **TIMED)
         check(store, rows)
+
+
+def test_only_reads_and_writes_of_baskets_are_held_to_little_memory(db, tmp_path, monkeypatch):
+    limited, plain = set(), Database._result
+
+    def noting(self, statement, parameters):
+        (limit,) = self._driver.execute("select current_setting('memory_limit')").fetchall()[0]
+        limited.update([str(statement)[:24]] * (limit != usual))
+        return plain(self, statement, parameters)
+
+    with miner.open(db, **OPTIONS) as store:
+        usual = store.sql("select current_setting('memory_limit') as bytes")[0]["bytes"]
+        monkeypatch.setattr(Database, "_result", noting)
+        store.ingest(write(tmp_path / "a.csv", as_csv(sales(random.Random(1), 20))), **TIMED)
+    assert limited == {"INSERT INTO _baskets BY ", "store/baskets_by_time"}

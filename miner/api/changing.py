@@ -34,8 +34,7 @@ _OF_ONE_COMMAND = ("skip_bad_rows", "trust_dates")
 def unload(writer: Writer, named: Sequence[Any], *, force: bool, ask: bool) -> list[int]:
     with writer.changing() as engine:
         numbers = sorted({number for one in named for number in _loads(engine, one)})
-        loads = [engine.loads[n] for n in numbers]
-        if not (loads := [load for load in loads if not load.unloaded]):
+        if not (loads := [engine.loads[n] for n in numbers if not engine.loads[n].unloaded]):
             log.info("That is unloaded already.")
             return []
         asked = [f"this takes back {_described(loads)}"] * ask

@@ -94,15 +94,12 @@ class Ingestion:
     ) -> AbstractContextManager[Iterator[Delivery]]:
         context = self._context
         if scheduler:
-            filled = import_module("miner.backfill").run(
-                self._writer.writing, inputs, context, scheduler
-            )
+            backfill = import_module("miner.backfill")
+            filled = backfill.run(self._writer.writing, inputs, context, scheduler)
             return closing(sources.until_stopped(filled, context))
         if head_start and not context.loads and head_start.context.windows == context.windows:
-            head_start.context.stop, context.passed_over = (
-                context.stop,
-                head_start.context.passed_over,
-            )
+            head_start.context.stop = context.stop
+            context.passed_over = head_start.context.passed_over
             return nullcontext(head_start.deliveries)
         return sources.reading(inputs, context)
 
@@ -142,9 +139,8 @@ class Ingestion:
             own, old = self._context.inputs.of_one_load(), self._engine.stream.inputs
             if engine.stream.inputs != old or engine.stream.transactions:
                 changed = {n: v for n, v in engine.stream.inputs.items() if old.get(n) != v}
-                if (
-                    inputs := Inputs.parse(own | changed, engine.stream.inputs)
-                ) != self._context.inputs:
+                inputs = Inputs.parse(own | changed, engine.stream.inputs)
+                if inputs != self._context.inputs:  # a pipe takes a new object for a change
                     self._context.inputs = inputs
             self._engine, self._before = engine, engine.stream.transactions - self._committed
             return engine
@@ -152,9 +148,7 @@ class Ingestion:
     def _commit(self, engine: Engine, delivery: Delivery, following: Iterator[Delivery]) -> None:
         start, inputs = time.monotonic(), self._context.inputs
         engine.db.tidy()  # first, so that its failure cannot be taken for the commit's
-        withdrawn = {
-            load for one in delivery.advances for load in one.withdraws
-        } & engine.loads.keys()
+        withdrawn = {n for one in delivery.advances for n in one.withdraws if n in engine.loads}
         with engine.db.transaction() if withdrawn else nullcontext():
             if withdrawn:
                 import_module("miner.engine.unloading").take_back(engine, withdrawn, forget=True)
@@ -189,10 +183,8 @@ class Ingestion:
 
     def _tell_committed(self, error: BaseException, *, always: bool) -> None:
         """Adds the count to an error of ours, and logs it beside any other."""
-        with (
-            suppress(MinerError),
-            self._writer.lock,
-        ):  # an interrupt may have just followed a commit
+        # An interrupt may have come just after a commit.
+        with suppress(MinerError), self._writer.lock:
             stored = Stream.load(self._writer.db).transactions
             self._committed = max(stored - self._before, self._committed) if self._touched else 0
         if self._committed or always or isinstance(error, BadRowError):

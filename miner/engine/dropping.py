@@ -5,6 +5,7 @@ Their ids live on as hashes, so that none is counted again.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from miner.store.loads import Loads
 NO_INSTANT = -END_OF_TIME
 #: Ids that are remembered. Fewer do where baskets have times, as an older one is then too old.
 _MOST_IDS, _MOST_TIMED_IDS = 20_000_000, 2_000_000
+_AT_A_TIME = 1_000_000  # positions
 _LARGEST_SIZE = 30_000
 
 
@@ -65,8 +67,10 @@ class Dropping:
             columns = t, instants, batch.loads, t if keys is None else batch.baskets.sizes
             self._forget(Dropped(*(_masked(column, ~needed) for column in columns)), keys)
 
-    def _on_unneeded(self, name: str, retention: Retention, pins: Sequence[Pin] = ()) -> pa.Table:
-        bounds = retention._asdict() | {"none": NO_INSTANT}
+    def _on_unneeded(
+        self, name: str, retention: Retention, pins: Sequence[Pin] = (), **more: int
+    ) -> pa.Table:
+        bounds = retention._asdict() | {"none": NO_INSTANT} | more
         for slot, (load, end, earlier) in enumerate([*pins, _NO_PIN, _NO_PIN][:2]):
             own = {"load": load, "end": end} | earlier._asdict()
             bounds |= {f"{name}{slot}": value for name, value in own.items()}
@@ -79,10 +83,17 @@ class Dropping:
         loads = retention.after and self._on_unneeded("unneeded_baskets", retention, pins)
         if not loads:
             return
-        t, instants, numbers, _, numbered, keyed = map(arrow.to_numpy, loads.columns)
+        t, instants, numbers, _, numbered, keyed, lowest = map(arrow.to_numpy, loads.columns)
         if keyed.any():
-            *columns, keys = self._on_unneeded("unneeded_ids", retention, pins).columns
-            self._forget(Dropped(*map(arrow.to_numpy, columns)), keys.combine_chunks())
+            start = int(lowest[numbered > 0].min(initial=t.max()))
+            ends = [-1, *range(start + _AT_A_TIME, int(t.max()), _AT_A_TIME), int(t.max())]
+            for after, last in pairwise(ends):
+                part = {"first": after + 1, "last": last}
+                with self._kept.passing_through():
+                    rows = self._on_unneeded("unneeded_ids", retention, pins, **part)
+                if len(rows):
+                    *columns, keys = rows.columns
+                    self._forget(Dropped(*map(arrow.to_numpy, columns)), keys.combine_chunks())
         else:
             self.note_missing(Dropped(t, instants, numbers, t), numbered)
         self._on_unneeded("drop_baskets", retention, pins)

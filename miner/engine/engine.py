@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable
-from contextlib import nullcontext
 
 import numpy as np
 
@@ -30,14 +29,15 @@ class Engine(State):
         It takes in some of `following` too where that spares the monitors work: they then skip
         what has left their windows by the end, and read the rest back from the store.
         """
-        following = iter(following)
-        with self.db.frugally() if delivery.continued else nullcontext(), self.db.transaction():
+        following, self.kept.in_bulk = iter(following), delivery.continued
+        with self.db.transaction():
             commit = Commit(self, command or Command())
             commit.take_in(delivery)
             while delivery.continued and commit.can_wait() and (more := next(following, None)):
                 commit.store_last()
                 commit.take_in(delivery := more)
             commit.advance()
+            self.kept.in_bulk = False
             self._collect_items()
             self.save()
 

@@ -39,15 +39,12 @@ class Rule:
 
     def before_leap(self, instants: Array, counts: Array, now: int | None) -> int:
         """The last instant before a leap that is not believed, of these sorted ones or `now`."""
-        if max(instants[-1], self.announced or instants[-1]) >= self.clock - max(
-            self.window, 2 * DAY
-        ):
+        latest = max(instants[-1], self.announced or instants[-1])
+        if latest >= self.clock - max(self.window, 2 * DAY):
             return END_OF_TIME
         if now is not None:
-            instants, counts = (
-                np.append(now, instants[instants > now]),
-                np.append(0, counts[instants > now]),
-            )
+            later = instants > now
+            instants, counts = np.append(now, instants[later]), np.append(0, counts[later])
         reached = np.cumsum(counts)[:-1]
         # What lies before a leap may itself be stray, as dates of 1970 are.
         is_real = (self.n > FEW) | (reached > max(FEW, counts.sum() // 100))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +34,12 @@ class KeptBaskets:
 
     def __init__(self, db: Database, stream: Stream) -> None:
         self.db, self.stream = db, stream
+        #: Whether so many are being written and read back that they must not stay in the cache.
+        self.in_bulk = False
         self.hold(Batch(Sets.of()))
+
+    def passing_through(self) -> AbstractContextManager[None]:
+        return self.db.frugally() if self.in_bulk else nullcontext()
 
     def hold(self, arriving: Batch) -> None:
         """Takes `arriving` for the newest baskets of the stream."""
@@ -57,7 +63,8 @@ class KeptBaskets:
         if not self._ahead_after <= after <= end <= self._ahead_after + len(self._ahead.t):
             # As many baskets leave a window as arrive, so the next ones will be asked for too.
             ahead = min(max(end, after + min(len(self._arriving), 250_000)), self._stored_to)
-            rows = self.db.arrow("store/baskets_by_t", after=int(after), end=int(ahead))
+            with self.passing_through():
+                rows = self.db.arrow("store/baskets_by_t", after=int(after), end=int(ahead))
             if len(rows) != ahead - after:
                 raise StoreError(f"{self.db.path} lacks baskets that it should have kept")
             self._ahead, self._ahead_after = as_piece(rows), after
@@ -68,7 +75,8 @@ class KeptBaskets:
         held, split = self._held(after, end), min(end, self._stored_to)
         parts = [held.take(held.instants >= since)]
         if after < split:
-            rows = self.db.arrow("store/baskets_by_time", after=after, end=split, since=since)
+            with self.passing_through():
+                rows = self.db.arrow("store/baskets_by_time", after=after, end=split, since=since)
             parts.insert(0, as_piece(rows))
         return Piece.concat(parts)
 
@@ -92,7 +100,8 @@ class KeptBaskets:
     def insert(self, batch: Batch, *, aside: bool = False, **columns: Any) -> None:
         """Stores baskets, with their `t`, their `arrived_after` or both; see `schema.baskets`."""
         if len(batch):
-            self.db.insert(schema.baskets, self.as_rows(batch, **columns), aside=aside)
+            with self.passing_through():
+                self.db.insert(schema.baskets, self.as_rows(batch, **columns), aside=aside)
 
     def as_rows(self, batch: Batch, **columns: Any) -> pa.Table:
         """In the columns of `schema.baskets`, with these too. One that is None is left out."""

@@ -35,7 +35,7 @@ _CONFIG: dict[str, Any] = {
 }
 #: A checkpoint is due after this many bytes. A reader of a held store replays as many.
 _CHECKPOINT_BYTES = 8 << 20
-_FRUGAL_MB_A_CORE = 150
+_FRUGAL = 150_000_000  # bytes a core
 _ROWS_A_THREAD = 122_880  # DuckDB's row group
 #: DuckDB's file lock keeps other processes out, but not a second connection of this one.
 _open: WeakSet[Database] = WeakSet()
@@ -314,8 +314,12 @@ class Database:
 
     @contextmanager
     def frugally(self) -> Iterator[None]:
-        """For plain reading or writing of many baskets, which DuckDB would otherwise cache."""
-        self._driver.execute(f"SET memory_limit = '{_FRUGAL_MB_A_CORE * (os.cpu_count() or 1)}MB'")
+        """For one plain read or write of many baskets, which DuckDB would otherwise cache.
+
+        It leaves room for all that cannot be evicted. No other statement is ever limited.
+        """
+        (held,) = self.rows("store/memory_held")[0]
+        self._driver.execute(f"SET memory_limit = '{held + _FRUGAL * (os.cpu_count() or 1)}B'")
         try:
             yield
         finally:

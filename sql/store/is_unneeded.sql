@@ -1,6 +1,6 @@
 -- A condition for other statements: nothing needs the basket, by t or by time, neither now nor to
--- go back to one of the two undo points at :end0 and :end1. One without a t
--- goes with those that arrived beside it.
+-- go back to one of the two undo points at :end0 and :end1. One without a t goes with those that
+-- arrived beside it.
 (t <= :after OR (t IS NULL AND arrived_after < :after))
 AND (instant IS NULL OR instant < :since)
 AND NOT (

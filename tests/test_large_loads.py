@@ -12,6 +12,7 @@ import miner
 from miner.engine import commit
 from miner.sources.files import tables
 from miner.sources.staging import run, scratch, stage
+from miner.store import database
 from miner.store.database import Database
 
 OPTIONS = {"window": "5d", "min_support": 0.2, "snapshot_every": "1d", "block": 20, "keep": "all"}
@@ -103,3 +104,13 @@ def test_only_reads_and_writes_of_baskets_are_held_to_little_memory(db, tmp_path
         monkeypatch.setattr(Database, "_result", noting)
         store.ingest(write(tmp_path / "a.csv", as_csv(sales(random.Random(1), 20))), **TIMED)
     assert limited == {"INSERT INTO _baskets BY ", "store/baskets_by_time"}
+
+
+def test_a_large_store_is_vacuumed_once_enough_of_it_is_deleted(db, monkeypatch):
+    monkeypatch.setattr(database, "_LARGE_ROWS", 1000)
+    sizes = []
+    for _ in range(14):
+        with miner.open(db, window=200_000) as store:
+            sizes.append(store.sql("select sum(estimated_size) n from duckdb_tables()")[0]["n"])
+            store.ingest([["a"]] * 100_000)
+    assert max(sizes) < 800_000

@@ -20,7 +20,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 
 from miner.errors import StoreBusyError, StoreError, UsageError
-from miner.store import copying, failures, files, lock, reading_only, revisions, statements
+from miner.store import copying, failures, files, lock, reading_only, revisions, schema, statements
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -36,6 +36,8 @@ _CONFIG: dict[str, Any] = {
 #: A checkpoint is due after this many bytes. A reader of a held store replays as many.
 _CHECKPOINT_BYTES = 8 << 20
 _FRUGAL = 150_000_000  # bytes a core
+#: A store of this many rows is vacuumed on closing only if this share of them is deleted.
+_LARGE_ROWS, _DELETED_SHARE = 2_000_000, 0.1
 _ROWS_A_THREAD = 122_880  # DuckDB's row group
 #: DuckDB's file lock keeps other processes out, but not a second connection of this one.
 _open: WeakSet[Database] = WeakSet()
@@ -199,8 +201,19 @@ class Database:
         quiet = copying.gate(self._file, shared=False, patience=2) if writes else nullcontext()
         with quiet, _opening, self._session:
             _open.discard(self)
+            if writes and not self._broken:
+                self._put_off_vacuum()
             if self._broken and not self.connection.closed:
                 self.connection.invalidate()  # closing would try a rollback
+
+    def _put_off_vacuum(self) -> None:
+        """Merging half-empty row groups rewrites them. In a large store that can wait for more."""
+        with suppress(duckdb.Error, StoreError, UsageError):  # closing must go on
+            if (rows := self.rows("store/stored_rows")[0][0]) >= _LARGE_ROWS:
+                counts = (f"(SELECT count(*) FROM {name})" for name in schema.metadata.tables)
+                (live,) = self.rows(sqlalchemy.text(f"SELECT {' + '.join(counts)}"))[0]
+                if rows - live < _DELETED_SHARE * rows:
+                    self._driver.execute("SET max_vacuum_tasks = 0")
 
     @property
     def is_wanted(self) -> bool:

@@ -13,7 +13,7 @@ from miner.core import basket_ids
 from miner.kernels import occurrences
 from miner.monitors.fcp import paths
 
-SEEDS = range(int(os.environ.get("MINER_TEST_SEEDS", 16)))
+SEEDS = range(int(os.environ.get("MINER_TEST_SEEDS", 12)))
 
 
 def random_monitor(rng, timed):

@@ -16,10 +16,10 @@ from weakref import WeakSet, finalize
 import duckdb
 import sqlalchemy
 from sqlalchemy import URL, Executable
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sqlalchemy.pool import NullPool
 
-from miner.errors import StoreBusyError, StoreError, UsageError
+from miner.errors import MinerError, StoreBusyError, StoreError, UsageError
 from miner.store import copying, failures, files, lock, reading_only, revisions, schema, statements
 
 if TYPE_CHECKING:
@@ -208,7 +208,7 @@ class Database:
 
     def _put_off_vacuum(self) -> None:
         """Merging half-empty row groups rewrites them. In a large store that can wait for more."""
-        with suppress(duckdb.Error, StoreError, UsageError):  # closing must go on
+        with suppress(duckdb.Error, SQLAlchemyError, MinerError):  # closing must go on
             if (rows := self.rows("store/stored_rows")[0][0]) >= _LARGE_ROWS:
                 counts = (f"(SELECT count(*) FROM {name})" for name in schema.metadata.tables)
                 (live,) = self.rows(sqlalchemy.text(f"SELECT {' + '.join(counts)}"))[0]
